@@ -1,0 +1,58 @@
+//! The environment, the file system and git, behind one interface that tests can replace.
+//!
+//! Every path here is in the form that [`crate::path`] describes.
+
+pub mod git;
+mod memory;
+mod place;
+pub mod process;
+mod site;
+mod system;
+
+use std::io::{self, Read};
+
+pub use memory::Memory;
+pub use place::{Place, is_build_output, is_surely_build_output};
+pub use site::{POLICY_FILE, POLICY_FILE_LOCAL, Site};
+pub use system::System;
+
+use crate::path::Platform;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileKind {
+    File,
+    Directory,
+    Link,
+    Other,
+}
+
+pub trait Host {
+    fn platform(&self) -> Platform;
+    fn variable(&self, name: &str) -> Option<String>;
+    fn current_directory(&self) -> String;
+    fn home(&self) -> Option<String>;
+    /// The running program.
+    fn binary(&self) -> Option<String>;
+    /// What is at `path`, after following links.
+    fn kind(&self, path: &str) -> Option<FileKind>;
+    /// Where the link at `path` points, as written in it.
+    fn link(&self, path: &str) -> Option<String>;
+    /// At most `most` of a directory's entries, in order of name.
+    fn list(&self, directory: &str, most: usize) -> Vec<(String, FileKind)>;
+    fn read(&self, path: &str) -> io::Result<String>;
+    /// Runs git with extra configuration and returns its exit code and output, unless it cannot start or finish.
+    fn git(&self, directory: &str, config: &[(String, &str)], arguments: &[&str]) -> Option<(i32, String)>;
+}
+
+/// Reads text of at most `limit` bytes: UTF-8, or what a byte order mark says.
+pub fn read_text(reader: impl Read, limit: usize) -> io::Result<String> {
+    let mut bytes = Vec::with_capacity(2048);
+    reader.take(limit as u64 + 1).read_to_end(&mut bytes)?;
+    if bytes.len() > limit {
+        return Err(io::Error::other(format!("it is past the size limit of {} MiB", limit >> 20)));
+    }
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (text, _, false) => Ok(text.into_owned()),
+        _ => Err(io::Error::new(io::ErrorKind::InvalidData, "it is not valid UTF-8; save it as UTF-8")),
+    }
+}

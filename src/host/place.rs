@@ -1,0 +1,135 @@
+//! What kind of place a path is in.
+
+use super::Site;
+use crate::path;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    Project,
+    Temp,
+    /// Caches and build output, which can be made again.
+    Cache,
+    Outside,
+    /// On another machine or in a container.
+    Remote,
+}
+
+const TEMP: [&str; 8] = [
+    "/tmp",
+    "/var/tmp",
+    "/dev/shm",
+    "/private/tmp",
+    "/private/var/tmp",
+    "/var/folders",
+    "/private/var/folders",
+    "/c/windows/temp",
+];
+const CACHES: [&str; 14] = [
+    "/var/cache",
+    "/var/lib/apt/lists",
+    ".cache",
+    ".npm",
+    ".pnpm-store",
+    ".bun/install/cache",
+    ".yarn/cache",
+    ".cargo/registry",
+    ".gradle/caches",
+    ".m2/repository",
+    "go/pkg/mod",
+    "Library/Caches",
+    "Library/Developer/Xcode/DerivedData",
+    "AppData/Local/npm-cache",
+];
+
+/// Whether a folder of this name holds only generated files, wherever it is.
+pub fn is_surely_build_output(name: &str) -> bool {
+    matches!(
+        name,
+        "node_modules"
+            | "__pycache__"
+            | ".pytest_cache"
+            | ".mypy_cache"
+            | ".ruff_cache"
+            | ".tox"
+            | ".nox"
+            | ".venv"
+            | ".next"
+            | ".nuxt"
+            | ".svelte-kit"
+            | ".turbo"
+            | ".parcel-cache"
+            | ".vite"
+            | ".dart_tool"
+            | ".nyc_output"
+            | ".eslintcache"
+            | ".DS_Store"
+            | "DerivedData"
+    ) || [".egg-info", ".pyc", ".tsbuildinfo"].iter().any(|ending| name.ends_with(ending))
+}
+
+/// Whether a folder of this name holds generated files, given that git tracks nothing in it.
+pub fn is_build_output(name: &str) -> bool {
+    is_surely_build_output(name)
+        || matches!(
+            name,
+            "target"
+                | "dist"
+                | "build"
+                | "_build"
+                | ".build"
+                | "out"
+                | "obj"
+                | "coverage"
+                | "htmlcov"
+                | "venv"
+                | ".cache"
+                | ".gradle"
+                | ".output"
+                | ".angular"
+                | ".expo"
+                | ".stack-work"
+                | ".zig-cache"
+                | "zig-out"
+                | "Pods"
+                | "bower_components"
+                | "storybook-static"
+                | "_site"
+        )
+}
+
+impl Site<'_> {
+    /// The place of a local path. Where places nest, as with a project under `/tmp`, the innermost counts.
+    pub fn place(&self, path: &str) -> Place {
+        let folded = self.platform.fold(path);
+        let mut best = (0, Place::Outside, "");
+        let mut consider = |base: &str, place: Place| {
+            let rest =
+                path::below(&self.platform.fold(base), &folded).filter(|rest| place != Place::Temp || !rest.is_empty());
+            if let Some(rest) = rest.filter(|_| base.len() > best.0.max(1)) {
+                best = (base.len(), place, rest);
+            }
+        };
+        // On a tie the first wins, so a session in the home directory does not make all of it a project.
+        self.homes().iter().for_each(|home| consider(home, Place::Outside));
+        TEMP.iter().for_each(|temp| consider(temp, Place::Temp));
+        self.roots().iter().for_each(|root| consider(root, Place::Project));
+        for temp in ["TMPDIR", "TEMP", "TMP"].iter().filter_map(|name| self.directory_in(name)) {
+            consider(&temp, Place::Temp);
+        }
+        for home in self.homes() {
+            consider(&path::join(home, "AppData/Local/Temp"), Place::Temp);
+            CACHES.iter().for_each(|cache| consider(&path::join(home, cache), Place::Cache));
+        }
+        if let Some(cache) = self.directory_in("XDG_CACHE_HOME") {
+            consider(&cache, Place::Cache);
+        }
+        let (length, place, rest) = best;
+        let personal = length > 0 || path.starts_with(path::ANYWHERE);
+        let inside = if length > 0 { rest } else { &folded };
+        if place != Place::Temp && personal && path::names(inside).any(is_surely_build_output) {
+            Place::Cache
+        } else {
+            place
+        }
+    }
+}

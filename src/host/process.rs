@@ -1,0 +1,94 @@
+//! Running a program for a bounded time, with bounded output.
+
+use std::io::{self, Read, Write};
+use std::process::{Child, Command, Stdio};
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::thread;
+use std::time::{Duration, Instant};
+
+/// Bytes kept from each output stream; past twice this, the oldest go.
+const KEPT: usize = 16 << 20;
+/// How long to wait for output after the program has exited, since a background child may hold the pipe for ever.
+const LINGER: Duration = Duration::from_millis(200);
+
+pub struct Ended {
+    /// `None` after a signal or a timeout.
+    pub code: Option<i32>,
+    pub timed_out: bool,
+    pub stdout: String,
+    pub stderr: String,
+    /// No output was dropped.
+    pub whole: bool,
+}
+
+#[derive(Default)]
+struct Captured {
+    bytes: Vec<u8>,
+    cut: bool,
+}
+
+/// Runs `command` in a process group of its own, and ends the whole group if `time` runs out.
+pub fn run(mut command: Command, input: Vec<u8>, time: Duration) -> io::Result<Ended> {
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    if let Some(mut stdin) = child.stdin.take().filter(|_| !input.is_empty()) {
+        thread::spawn(move || stdin.write_all(&input));
+    }
+    // Nothing is ever sent: the channel closes when both streams have ended.
+    let (open, streams) = mpsc::channel::<()>();
+    let (stdout, stderr) = (capture(child.stdout.take(), open.clone()), capture(child.stderr.take(), open));
+
+    let start = Instant::now();
+    let status = loop {
+        if let Some(status) = child.try_wait()? {
+            break Some(status);
+        }
+        if start.elapsed() >= time {
+            end_group(&mut child);
+            break None;
+        }
+        let pause = (start.elapsed() / 10).clamp(Duration::from_micros(100), Duration::from_millis(20));
+        thread::sleep(pause);
+    };
+    let closed = streams.recv_timeout(LINGER) == Err(mpsc::RecvTimeoutError::Disconnected);
+    let take =
+        |stream: Arc<Mutex<Captured>>| std::mem::take(&mut *stream.lock().unwrap_or_else(PoisonError::into_inner));
+    let (stdout, stderr) = (take(stdout), take(stderr));
+    Ok(Ended {
+        code: status.and_then(|status| status.code()),
+        timed_out: status.is_none(),
+        whole: closed && !stdout.cut,
+        stdout: String::from_utf8_lossy(&stdout.bytes).into_owned(),
+        stderr: String::from_utf8_lossy(&stderr.bytes).into_owned(),
+    })
+}
+
+fn capture(stream: Option<impl Read + Send + 'static>, open: mpsc::Sender<()>) -> Arc<Mutex<Captured>> {
+    let captured = Arc::new(Mutex::new(Captured::default()));
+    let shared = Arc::clone(&captured);
+    if let Some(mut stream) = stream {
+        thread::spawn(move || {
+            let mut chunk = [0; 16 << 10];
+            while let Ok(length @ 1..) = stream.read(&mut chunk) {
+                let mut captured = shared.lock().unwrap_or_else(PoisonError::into_inner);
+                captured.bytes.extend(chunk.iter().take(length));
+                if captured.bytes.len() > 2 * KEPT {
+                    captured.bytes.drain(..KEPT);
+                    captured.cut = true;
+                }
+            }
+            drop(open);
+        });
+    }
+    captured
+}
+
+fn end_group(child: &mut Child) {
+    #[cfg(unix)]
+    let _ = rustix::process::kill_process_group(rustix::process::Pid::from_child(child), rustix::process::Signal::KILL);
+    #[cfg(windows)]
+    let _ = Command::new("taskkill").args(["/F", "/T", "/PID", &child.id().to_string()]).output();
+    let _ = child.kill();
+    let _ = child.wait();
+}

@@ -1,0 +1,158 @@
+//! Where a call happens: its directory, project and home, and hookguard's own files.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeMap;
+
+use super::{FileKind, Host, git};
+use crate::limits;
+use crate::path::{self, Platform};
+use crate::syntax::UNKNOWN;
+
+pub const POLICY_FILE: &str = ".claude/hookguard.toml";
+pub const POLICY_FILE_LOCAL: &str = ".claude/hookguard.local.toml";
+
+pub struct Site<'h> {
+    pub host: &'h dyn Host,
+    pub platform: Platform,
+    pub cwd: String,
+    pub home: String,
+    /// The nearest directory with a policy; else the client's project, the repository, or `cwd`.
+    pub project: String,
+    /// The file given with `--policy`.
+    pub policy: Option<String>,
+    roots: OnceCell<Vec<String>>,
+    homes: OnceCell<Vec<String>>,
+    links: RefCell<BTreeMap<String, Option<String>>>,
+}
+
+impl<'h> Site<'h> {
+    pub fn new(host: &'h dyn Host, cwd: Option<&str>, policy: Option<String>) -> Self {
+        let platform = host.platform();
+        let absolute = |text: &str| match platform.respell(text) {
+            text if text.starts_with('/') => path::join("/", &text),
+            text => path::join(&host.current_directory(), &text),
+        };
+        let cwd = absolute(cwd.unwrap_or("."));
+        let home = host.home().unwrap_or_else(|| "/nonexistent".to_owned());
+        let declared = host.variable("CLAUDE_PROJECT_DIR").filter(|text| !text.is_empty()).map(|text| absolute(&text));
+        let has_policy = |directory: &&str| {
+            host.kind(&path::join(directory, ".claude")).is_some()
+                && [POLICY_FILE, POLICY_FILE_LOCAL].iter().any(|file| host.kind(&path::join(directory, file)).is_some())
+        };
+        // The policy in the home directory is the user's, not a project's.
+        let configured = path::ancestors(declared.as_deref().unwrap_or(&cwd))
+            .take_while(|directory| platform.fold(directory) != platform.fold(&home))
+            .find(has_policy)
+            .map(str::to_owned);
+        let project = configured.or(declared).or_else(|| git::root(host, &cwd)).unwrap_or_else(|| cwd.clone());
+        let (roots, homes, links) = Default::default();
+        Self { host, platform, cwd, home, project, policy, roots, homes, links }
+    }
+
+    /// Resolves a path as a user or a tool wrote it, by text alone.
+    pub fn absolute(&self, base: &str, text: &str) -> String {
+        path::join(base, &self.platform.respell(text))
+    }
+
+    /// Where an absolute path leads once links are followed. `..` is taken after the link before it, as the system does.
+    pub fn real(&self, path: &str) -> String {
+        let mut pending: Vec<String> = path::names(path).rev().map(str::to_owned).collect();
+        let (mut real, mut followed) = ("/".to_owned(), 0);
+        while let Some(name) = pending.pop() {
+            let next = path::join(&real, &format!("./{name}"));
+            match self.link(&next).filter(|_| followed < limits::LINKS) {
+                Some(target) => {
+                    followed += 1;
+                    pending.extend(path::names(&target).rev().map(str::to_owned));
+                    if target.starts_with('/') {
+                        real = "/".to_owned();
+                    }
+                }
+                None => real = next,
+            }
+        }
+        real
+    }
+
+    fn link(&self, path: &str) -> Option<String> {
+        // Under /proc/self and /dev/fd, our links are not the command's.
+        if path.contains(UNKNOWN) || path.len() > 4096 || path == "/proc/self" || path == "/dev/fd" {
+            return None;
+        }
+        if let Some(known) = self.links.borrow().get(path) {
+            return known.clone();
+        }
+        let target = self.host.link(path);
+        self.links.borrow_mut().insert(path.to_owned(), target.clone());
+        target
+    }
+
+    /// A path and, if it differs, where it really is, both folded for comparing.
+    pub fn spellings(&self, path: &str) -> Vec<String> {
+        let mut spellings =
+            vec![self.platform.fold(path).into_owned(), self.platform.fold(&self.real(path)).into_owned()];
+        spellings.dedup();
+        spellings
+    }
+
+    /// The spellings of the project's root, and of the worktree that the call runs in.
+    pub fn roots(&self) -> &[String] {
+        self.roots.get_or_init(|| {
+            let mut roots = self.spellings(&self.project);
+            roots.extend(self.worktree().iter().flat_map(|worktree| self.spellings(worktree)));
+            roots
+        })
+    }
+
+    pub fn homes(&self) -> &[String] {
+        self.homes.get_or_init(|| self.spellings(&self.home))
+    }
+
+    /// The checkout that holds `cwd`, if it is another worktree of the project's repository.
+    pub fn worktree(&self) -> Option<String> {
+        let root = (self.cwd != self.project).then(|| git::root(self.host, &self.cwd)).flatten()?;
+        let same = self.main_checkout(&root) == self.main_checkout(&self.project);
+        (same && self.real(&root) != self.real(&self.project)).then_some(root)
+    }
+
+    /// The real path of `directory`, or of its twin in the main checkout if it is in a linked worktree.
+    pub fn main_checkout(&self, directory: &str) -> String {
+        let real = self.real(directory);
+        let twin = git::root(self.host, &real).and_then(|root| {
+            let admin = self.real(&git::directory(self.host, &root)?);
+            // Anyone can write a `.git` file that names a repository; only git makes the repository point back.
+            let back = self.read_small(&path::join(&admin, "gitdir"))?;
+            (self.real(&self.absolute(&admin, back.trim_end())) == path::join(&root, ".git")).then_some(())?;
+            let common = path::join(&admin, "../..");
+            let main = if path::name(&common) == ".git" { path::parent(&common)? } else { &common };
+            Some(path::join(main, path::below(&root, &real)?))
+        });
+        twin.unwrap_or(real)
+    }
+
+    /// Reads a regular file; anything else, such as a FIFO, could block.
+    pub fn read_small(&self, path: &str) -> Option<String> {
+        (self.host.kind(path) == Some(FileKind::File)).then(|| self.host.read(path).ok()).flatten()
+    }
+
+    /// A directory named by an environment variable, if it is absolute.
+    pub fn directory_in(&self, variable: &str) -> Option<String> {
+        let value = self.host.variable(variable)?;
+        self.platform.respell(&value).starts_with('/').then(|| self.absolute("/", &value))
+    }
+
+    /// The client's configuration directory.
+    pub fn config_directory(&self) -> String {
+        self.directory_in("CLAUDE_CONFIG_DIR").unwrap_or_else(|| path::join(&self.home, ".claude"))
+    }
+
+    /// Where trust, the log and backups are kept.
+    pub fn state_directory(&self) -> String {
+        let (variable, usual) = match self.platform {
+            Platform::Linux => ("XDG_STATE_HOME", ".local/state"),
+            Platform::Mac => ("XDG_STATE_HOME", "Library/Application Support"),
+            Platform::Windows => ("LOCALAPPDATA", "AppData/Local"),
+        };
+        path::join(&self.directory_in(variable).unwrap_or_else(|| path::join(&self.home, usual)), "hookguard")
+    }
+}

@@ -1,0 +1,95 @@
+//! The real machine.
+
+use std::fs::{self, File, FileType};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::{FileKind, Host, process, read_text};
+use crate::limits;
+use crate::path::{self, Platform};
+
+pub struct System;
+
+impl System {
+    pub fn native(path: &str) -> PathBuf {
+        PathBuf::from(Platform::CURRENT.native(path).as_ref())
+    }
+
+    /// A path that a user typed, made absolute and put in our form.
+    pub fn absolute(path: &Path) -> String {
+        let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+        path::join("/", &Platform::CURRENT.respell(&absolute.to_string_lossy()))
+    }
+}
+
+fn kind(file_type: FileType) -> FileKind {
+    match (file_type.is_file(), file_type.is_dir(), file_type.is_symlink()) {
+        (true, ..) => FileKind::File,
+        (_, true, _) => FileKind::Directory,
+        (.., true) => FileKind::Link,
+        _ => FileKind::Other,
+    }
+}
+
+impl Host for System {
+    fn platform(&self) -> Platform {
+        Platform::CURRENT
+    }
+
+    fn variable(&self, name: &str) -> Option<String> {
+        std::env::var_os(name).map(|value| value.to_string_lossy().into_owned())
+    }
+
+    fn current_directory(&self) -> String {
+        std::env::current_dir().map_or(path::ANYWHERE.to_owned(), |directory| Self::absolute(&directory))
+    }
+
+    fn home(&self) -> Option<String> {
+        std::env::home_dir().map(|home| Self::absolute(&home))
+    }
+
+    fn binary(&self) -> Option<String> {
+        std::env::current_exe().ok().map(|binary| Self::absolute(&binary))
+    }
+
+    fn kind(&self, path: &str) -> Option<FileKind> {
+        fs::metadata(Self::native(path)).ok().map(|metadata| kind(metadata.file_type()))
+    }
+
+    fn link(&self, path: &str) -> Option<String> {
+        let target = fs::read_link(Self::native(path)).ok()?;
+        Some(Platform::CURRENT.respell(&target.to_string_lossy()).into_owned())
+    }
+
+    fn list(&self, directory: &str, most: usize) -> Vec<(String, FileKind)> {
+        let entries = fs::read_dir(Self::native(directory)).into_iter().flatten().flatten().take(most);
+        let mut entries: Vec<_> = entries
+            .map(|entry| {
+                (entry.file_name().to_string_lossy().into_owned(), entry.file_type().map_or(FileKind::Other, kind))
+            })
+            .collect();
+        entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        entries
+    }
+
+    fn read(&self, path: &str) -> io::Result<String> {
+        read_text(File::open(Self::native(path))?, limits::FILE_BYTES)
+    }
+
+    fn git(&self, directory: &str, config: &[(String, &str)], arguments: &[&str]) -> Option<(i32, String)> {
+        let mut git = Command::new("git");
+        git.args(arguments).current_dir(Self::native(directory));
+        for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_CONFIG_PARAMETERS"] {
+            git.env_remove(name);
+        }
+        git.env("GIT_OPTIONAL_LOCKS", "0").env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "none");
+        // Unlike `-c`, these variables can carry a key that holds an `=`.
+        git.env("GIT_CONFIG_COUNT", config.len().to_string());
+        for (index, (key, value)) in config.iter().enumerate() {
+            git.env(format!("GIT_CONFIG_KEY_{index}"), key).env(format!("GIT_CONFIG_VALUE_{index}"), value);
+        }
+        let ended = process::run(git, Vec::new(), limits::GIT_TIME).ok()?;
+        Some((ended.code.filter(|_| ended.whole)?, ended.stdout))
+    }
+}

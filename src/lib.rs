@@ -1,0 +1,13 @@
+//! A Claude Code hook that judges each tool call by what it really does.
+//!
+//! `stdin -> event -> effects -> engine(policy) -> verdict -> reply`; `docs/architecture.md` has the map.
+
+#![deny(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing, clippy::string_slice)]
+
+pub mod event;
+pub mod glob;
+pub mod host;
+pub mod limits;
+pub mod path;
+pub mod shell;
+pub mod syntax;
