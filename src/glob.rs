@@ -1,4 +1,4 @@
-//! Matching one name or word against a glob. Forms with only `*` never reach a regex.
+//! Matching one name or word against a glob. Forms with only `*` and `?` never reach a regex.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -7,6 +7,10 @@ use globset::{GlobBuilder, GlobMatcher};
 
 /// Whether `text` matches `pattern`, in which only `*` is special and `\` escapes `*` or itself.
 pub fn wildcard(pattern: &str, text: &str) -> bool {
+    scan(pattern, text, false)
+}
+
+fn scan(pattern: &str, text: &str, question_marks: bool) -> bool {
     let (pattern, text) = (pattern.as_bytes(), text.as_bytes());
     let (mut p, mut t) = (0, 0);
     let mut retry = None;
@@ -18,6 +22,9 @@ pub fn wildcard(pattern: &str, text: &str) -> bool {
                 return true;
             }
             retry = Some((p, t));
+        } else if question_marks && pattern.get(p) == Some(&b'?') {
+            p += 1;
+            t += 1 + text.iter().skip(t + 1).take_while(|next| **next & 0xc0 == 0x80).count();
         } else if pattern.get(p + usize::from(escaped)) == Some(byte) {
             p += 1 + usize::from(escaped);
             t += 1;
@@ -34,7 +41,7 @@ pub fn wildcard(pattern: &str, text: &str) -> bool {
 /// Whether `text` matches a glob with `*`, `?`, `[...]` and `{a,b}`. `*` matches `/` too.
 pub fn matches(pattern: &str, text: &str) -> bool {
     if is_simple(pattern) {
-        return wildcard(pattern, text);
+        return scan(pattern, text, true);
     }
     let is_special = |c| matches!(c, '*' | '?' | '[' | ']' | '{' | '}' | '\\');
     let head = pattern.split(is_special).next().unwrap_or_default();
@@ -60,7 +67,7 @@ pub fn is_literal(pattern: &str) -> bool {
 }
 
 fn is_simple(pattern: &str) -> bool {
-    !pattern.bytes().any(|byte| matches!(byte, b'?' | b'[' | b'{' | b'\\'))
+    !pattern.bytes().any(|byte| matches!(byte, b'[' | b'{' | b'\\'))
 }
 
 fn build(pattern: &str) -> Result<globset::Glob, globset::Error> {

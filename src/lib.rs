@@ -4,10 +4,15 @@
 
 #![deny(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing, clippy::string_slice)]
 
+pub mod effects;
 pub mod event;
 pub mod glob;
 pub mod host;
 pub mod limits;
 pub mod path;
+pub mod pattern;
+pub mod policy;
+pub mod powershell;
+pub mod secret;
 pub mod shell;
 pub mod syntax;

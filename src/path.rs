@@ -46,7 +46,10 @@ impl Platform {
             }
             (_, Some(share)) => format!("/unc/{share}"),
             _ if long.is_some() => format!("/dev/{rest}"),
-            _ => rest.strip_prefix("/cygdrive").unwrap_or(rest).to_owned(),
+            _ => {
+                let mounted = rest.strip_prefix("/cygdrive").or(rest.strip_prefix("/mnt"));
+                mounted.filter(|inside| drive(inside).is_some()).unwrap_or(rest).to_owned()
+            }
         };
         // Windows drops a name's trailing dots and spaces, and `name:stream` is part of `name`.
         let names = rooted.split('/').map(|name| match name {

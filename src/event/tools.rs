@@ -1,15 +1,22 @@
 //! What is known about the client's built-in tools.
 
 /// For catching misspellings. A tool that is not listed is still a tool.
-const NAMES: &str = "Agent Artifact AskUserQuestion Bash CronCreate CronDelete CronList Edit EnterPlanMode \
+const NAMES: &str = "Bash Read Edit Write Agent Artifact AskUserQuestion CronCreate CronDelete CronList EnterPlanMode \
     EnterWorktree ExitPlanMode ExitWorktree Glob Grep LSP ListMcpResourcesTool Monitor MultiEdit NotebookEdit \
-    PowerShell Projects PushNotification Read ReadMcpResourceDirTool ReadMcpResourceTool RemoteTrigger ScheduleWakeup \
+    PowerShell Projects PushNotification ReadMcpResourceDirTool ReadMcpResourceTool RemoteTrigger ScheduleWakeup \
     SendMessage SendUserFile Skill Task TaskCreate TaskGet TaskList TaskOutput TaskStop TaskUpdate TodoWrite \
-    ToolSearch WebFetch WebSearch Workflow Write";
+    ToolSearch WebFetch WebSearch Workflow";
 
-/// The built-in tool that `name` differs from only by letter case.
-pub fn miscased(name: &str) -> Option<&'static str> {
-    NAMES.split(' ').find(|known| known.eq_ignore_ascii_case(name)).filter(|known| *known != name)
+pub fn is_built_in(name: &str) -> bool {
+    NAMES.split(' ').any(|known| known == name)
+}
+
+/// The built-in tool that `name` is, or differs from only by letter case or one slip.
+pub fn meant_by(name: &str) -> Option<&'static str> {
+    let slip = |known: &&str| {
+        !name.contains('*') && known.len().abs_diff(name.len()) <= 1 && strsim::osa_distance(known, name) == 1
+    };
+    NAMES.split(' ').find(|known| known.eq_ignore_ascii_case(name)).or_else(|| NAMES.split(' ').find(slip))
 }
 
 /// A tool's name today, given the name that it used to have.

@@ -155,9 +155,12 @@ impl Parser<'_> {
     fn test(&mut self) -> Parsed<Kind> {
         let start = self.at;
         self.eat("[[");
-        let mut words = Vec::<Word>::new();
+        let (mut words, mut open) = (Vec::<Word>::new(), 0);
         loop {
             self.skip_lines()?;
+            if let Some(bracket @ (b'(' | b')')) = self.peek() {
+                open = self.count_bracket(open, bracket)?;
+            }
             if self.eat_word("]]") {
                 return Ok(Kind::Test(words));
             }

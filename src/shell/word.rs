@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::cursor::{Parsed, Parser, is_break};
 use super::is_name;
 use super::tree::{Part, Word};
+use crate::limits;
 use crate::syntax::{Fault, Span};
 
 /// Where a word stands, which decides what brackets in it mean.
@@ -47,8 +48,9 @@ impl Parser<'_> {
     pub fn word(&mut self, position: Position) -> Parsed<Option<Word>> {
         self.skip_blanks();
         let (start, mut end) = (self.at, self.at);
-        let mut parts = Vec::new();
+        let (mut parts, mut open) = (Vec::new(), 0);
         while let Some(byte) = self.peek() {
+            open = self.count_bracket(open, byte)?;
             let zsh_file = parts.is_empty() && position == Position::Argument && self.sees("=(");
             if zsh_file || self.sees("<(") || self.sees(">(") {
                 self.at += 1;
@@ -68,6 +70,16 @@ impl Parser<'_> {
         }
         self.at = end;
         Ok((!parts.is_empty()).then(|| Word { parts, span: self.span(start, end) }))
+    }
+
+    /// Keeps count of open brackets that the grammar itself does not nest.
+    pub fn count_bracket(&self, open: usize, byte: u8) -> Parsed<usize> {
+        match byte {
+            b'{' | b'[' | b'(' if open >= limits::NESTING => Err(self.error(Fault::TooDeep)),
+            b'{' | b'[' | b'(' => Ok(open + 1),
+            b'}' | b']' | b')' => Ok(open.saturating_sub(1)),
+            _ => Ok(open),
+        }
     }
 
     /// Takes a `(` that belongs to the word: an array, an extended glob, a group in a regex or a zsh qualifier.
@@ -138,10 +150,7 @@ impl Parser<'_> {
                 }
                 open -= 1;
             } else if Some(byte) == opener {
-                open += 1;
-                if self.depth + open > crate::limits::NESTING {
-                    return Err(self.error(Fault::TooDeep));
-                }
+                open = self.count_bracket(open, byte)?;
             } else if quoting == Quoting::Usual && (self.sees("<(") || self.sees(">(")) {
                 self.at += 1;
                 parts.push(Part::Process { list: Rc::new(self.substitution()?), writable: byte == b'>' });

@@ -1,0 +1,65 @@
+//! Indexes the built-in packs, so that a call parses only the rules that it could match.
+
+use std::error::Error;
+use std::fmt::Write;
+use std::path::Path;
+use std::{env, fs};
+
+use toml::de::{DeTable, DeValue};
+
+const PACKS: [&str; 8] = ["files", "git", "secrets", "remote-code", "data", "cloud", "self", "read-only"];
+
+fn texts<'v>(value: Option<&'v DeValue>) -> Vec<&'v str> {
+    match value {
+        Some(DeValue::String(text)) => vec![text],
+        Some(DeValue::Array(items)) => items.iter().flat_map(|item| texts(Some(item.get_ref()))).collect(),
+        _ => Vec::new(),
+    }
+}
+
+fn get<'v, 'i>(value: Option<&'v DeValue<'i>>, key: &str) -> Option<&'v DeValue<'i>> {
+    Some(value?.get(key)?.get_ref())
+}
+
+/// What must be true of a call for a rule's `with` to hold: words that are all needed, each as choices joined by `|`.
+fn needs(with: Option<&DeValue>) -> String {
+    let lists = ["how", "code_from"].map(|key| texts(get(with, key)).join("|"));
+    let is_set = |key: &&str| matches!(get(with, key), Some(DeValue::Boolean(true)));
+    let switches = ["recursive", "bulk", "unknown", "forks", "masked"].into_iter().filter(is_set).map(str::to_owned);
+    let remote = (texts(get(with, "place")) == ["remote"]).then(|| "remote".to_owned());
+    lists.into_iter().filter(|list| !list.is_empty()).chain(switches).chain(remote).collect::<Vec<_>>().join(" ")
+}
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let mut index = String::from("&[\n");
+    for pack in PACKS {
+        let file = format!("src/policy/packs/{pack}.toml");
+        println!("cargo::rerun-if-changed={file}");
+        let text = fs::read_to_string(&file)?.replace("\r\n", "\n");
+        let document = DeTable::parse(&text).map_err(|error| format!("{file}: {error}"))?;
+        let rules =
+            document.get_ref().get("rule").and_then(|rules| rules.get_ref().as_array()).ok_or("a pack has rules")?;
+        let ends = rules.iter().skip(1).map(|rule| rule.span().start).chain([text.len()]);
+        for (rule, end) in rules.iter().zip(ends) {
+            let start = rule.span().start;
+            let (body, examples) =
+                text[start..end].split_at(text[start..end].find("\nexamples.").ok_or("a rule has examples, last")?);
+            let field = |key| get(Some(rule.get_ref()), key);
+            let [id, events, patterns] = ["id", "event", "if"].map(|key| texts(field(key)).join("\n"));
+            let (line, needs) = (text[..start].lines().count() + 1, needs(field("with")));
+            writeln!(
+                index,
+                "Entry {{ pack: {pack:?}, id: {id:?}, line: {line}, events: {events:?}, patterns: {patterns:?}, needs: {needs:?}, \
+                 body: {body:?}, examples: {:?} }},",
+                examples.trim_end()
+            )?;
+        }
+    }
+    fs::write(Path::new(&env::var("OUT_DIR")?).join("packs.rs"), index + "]")?;
+
+    // The limits on nesting assume the 8 MiB stack that other platforms give the main thread.
+    if env::var("CARGO_CFG_TARGET_ENV")? == "msvc" {
+        println!("cargo::rustc-link-arg-bins=/STACK:8388608");
+    }
+    Ok(())
+}

@@ -1,0 +1,187 @@
+//! What a program inherits from the shell that starts it.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use super::analyzer::Frame;
+use super::value::{Marks, Value};
+use crate::host::Site;
+use crate::path;
+use crate::shell::tree;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Succeeded,
+    Failed,
+    Either,
+}
+
+/// What running something gives back.
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    pub output: Value,
+    pub status: Status,
+    /// The branch that it checks out if it succeeds.
+    pub switch: Option<Rc<Switch>>,
+}
+
+impl Outcome {
+    pub fn new(output: Value) -> Self {
+        Self { output, status: Status::Either, switch: None }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Switch {
+    pub directory: Rc<str>,
+    pub branch: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Variable {
+    /// Keys and values. A plain variable has the one key `0`, and an unset one has none.
+    pub items: Vec<(String, Value)>,
+    pub exported: bool,
+}
+
+#[derive(Clone)]
+pub struct Function {
+    pub body: Rc<tree::Command>,
+    pub frame: Rc<Frame>,
+    pub exported: bool,
+}
+
+impl PartialEq for Function {
+    fn eq(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.body, &other.body) && self.exported == other.exported
+    }
+}
+
+impl Eq for Function {}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Input {
+    pub value: Rc<Value>,
+    /// Bytes that `read` has taken.
+    pub taken: usize,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub struct Env {
+    pub cwd: Rc<str>,
+    /// Those set in the line; the others are looked up in hookguard's own environment.
+    pub variables: Rc<BTreeMap<String, Rc<Variable>>>,
+    pub functions: Rc<BTreeMap<String, Function>>,
+    pub stdin: Option<Input>,
+    pub remote: bool,
+    pub altered: bool,
+    pub branch: Option<Rc<Switch>>,
+}
+
+/// Variables that change how a program reports, not what it does.
+const HARMLESS: [&str; 22] = [
+    "CI",
+    "CLICOLOR",
+    "CLICOLOR_FORCE",
+    "COLORTERM",
+    "COLUMNS",
+    "DEBUG",
+    "FORCE_COLOR",
+    "GOARCH",
+    "GOOS",
+    "CGO_ENABLED",
+    "LANG",
+    "LANGUAGE",
+    "LOG_LEVEL",
+    "NODE_ENV",
+    "NO_COLOR",
+    "PYTHONDONTWRITEBYTECODE",
+    "PYTHONUNBUFFERED",
+    "RUST_BACKTRACE",
+    "RUST_LOG",
+    "TERM",
+    "TZ",
+    "OLDPWD",
+];
+
+/// Variables whose values are no secret.
+const PUBLIC: [&str; 6] = ["USER", "PATH", "SHELL", "TMPDIR", "LANG", "CLAUDE_PROJECT_DIR"];
+
+impl Env {
+    pub fn new(cwd: &str) -> Self {
+        let (variables, functions) = Default::default();
+        Self { cwd: cwd.into(), variables, functions, stdin: None, remote: false, altered: false, branch: None }
+    }
+
+    /// The environment of a command on another machine, which gets only our standard input.
+    pub fn elsewhere(&self, cwd: &str) -> Self {
+        Self { stdin: self.stdin.clone(), remote: true, ..Self::new(cwd) }
+    }
+
+    /// What a new shell starts with.
+    pub fn exported(&self) -> Self {
+        let mut env = self.clone();
+        Rc::make_mut(&mut env.variables).retain(|_, variable| variable.exported);
+        Rc::make_mut(&mut env.functions).retain(|_, function| function.exported);
+        env
+    }
+
+    /// A variable, unless nothing is known about it.
+    pub fn variable(&self, name: &str, site: &Site) -> Option<Rc<Variable>> {
+        if let Some(variable) = self.variables.get(name) {
+            return Some(Rc::clone(variable));
+        }
+        let value = match name {
+            "PWD" => Value::new(self.cwd.as_ref()),
+            "IFS" => Value::new(" \t\n"),
+            "HOME" => Value::new(if self.remote { path::REMOTE_HOME } else { &site.home }),
+            "RANDOM" | "UID" | "EUID" | "PPID" | "BASHPID" | "SECONDS" | "LINENO" | "HOSTNAME" => {
+                Value::unknown(Default::default())
+            }
+            _ if self.remote || name.is_empty() || name.contains(['=', '\0']) || name == "OLDPWD" || name == "_" => {
+                return None;
+            }
+            _ if PUBLIC.contains(&name) => Value::new(site.host.variable(name)?),
+            _ => Value::new(site.host.variable(name)?).marked(Marks::ENVIRONMENT),
+        };
+        Some(Rc::new(Variable { items: vec![("0".to_owned(), value)], exported: name != "IFS" }))
+    }
+
+    pub fn value(&self, name: &str, site: &Site) -> Option<Value> {
+        Some(self.variable(name, site)?.items.first()?.1.clone())
+    }
+
+    /// Changes a variable, starting from what is known of it.
+    pub fn update(&mut self, name: &str, site: &Site, change: impl FnOnce(&mut Variable)) {
+        let known = Rc::make_mut(&mut self.variables).remove(name);
+        let mut variable = known.or_else(|| self.variable(name, site)).unwrap_or_default();
+        change(Rc::make_mut(&mut variable));
+        let reaches_programs =
+            variable.exported || matches!(name, "PATH" | "CDPATH" | "BASH_CMDS" | "path") || name.starts_with("LD_");
+        self.altered |= reaches_programs && !HARMLESS.contains(&name) && !name.starts_with("LC_");
+        Rc::make_mut(&mut self.variables).insert(name.to_owned(), variable);
+    }
+
+    pub fn set(&mut self, name: &str, value: Value, site: &Site) {
+        self.update(name, site, |variable| variable.items = vec![("0".to_owned(), value)]);
+    }
+
+    pub fn export(&mut self, name: &str, value: Value, site: &Site) {
+        self.update(name, site, |variable| {
+            *variable = Variable { items: vec![("0".to_owned(), value)], exported: true }
+        });
+    }
+
+    pub fn feed(&mut self, value: Value) {
+        self.stdin = Some(Input { value: Rc::new(value), taken: 0 });
+    }
+
+    /// What is left of standard input.
+    pub fn input(&self) -> Option<Rc<Value>> {
+        match self.stdin.as_ref()? {
+            Input { value, taken: 0 } => Some(Rc::clone(value)),
+            // A `read` loop has the rest.
+            _ => None,
+        }
+    }
+}

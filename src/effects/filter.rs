@@ -1,0 +1,76 @@
+//! Which of a folder's contents a command touches.
+
+use crate::{glob, path};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Filter {
+    /// Globs for names or partial paths. With none, everything is included.
+    pub include: Vec<String>,
+    pub exclude: Vec<String>,
+    pub depth: Option<usize>,
+    /// Further tests that we do not evaluate, such as age or size.
+    pub narrowed: bool,
+    /// Only entries with nothing in them to lose: links, and empty files and folders.
+    pub hollow: bool,
+    pub skips_hidden: bool,
+    /// As the glob `*` does.
+    pub skips_hidden_at_top: bool,
+    /// As `git clean` does without `-d`.
+    pub skips_untracked_folders: bool,
+    /// Leaves out what git ignores.
+    pub skips_ignored: bool,
+}
+
+/// What `find` and its kin list.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Found {
+    pub root: String,
+    pub filter: Filter,
+    /// Folders may be among the results.
+    pub folders: bool,
+}
+
+impl Filter {
+    pub fn add(&mut self, pattern: &str, include: bool) {
+        let mut pattern = pattern;
+        for start in ["./", "**/", "*/", "/"] {
+            pattern = pattern.trim_start_matches(start);
+        }
+        for end in ["/**", "/*", "/"] {
+            pattern = pattern.trim_end_matches(end);
+        }
+        if include { &mut self.include } else { &mut self.exclude }.push(pattern.to_lowercase());
+    }
+
+    /// Whether the filter leaves the folder's contents whole, hidden entries aside.
+    pub fn takes_all(&self) -> bool {
+        let includes_all = self.include.is_empty() || self.include.iter().any(|pattern| pattern == "*");
+        includes_all && self.exclude.is_empty() && self.depth.is_none() && !self.narrowed && !self.hollow
+    }
+
+    /// Whether nothing at or below this relative path is touched.
+    pub fn prunes(&self, relative: &str) -> bool {
+        self.hollow
+            || self.depth.is_some_and(|depth| path::names(relative).count() > depth)
+            || (self.skips_hidden_at_top && relative.starts_with('.'))
+            || (self.skips_hidden && path::names(relative).any(|name| name.starts_with('.')))
+            || any_matches(&self.exclude, relative)
+    }
+
+    pub fn admits(&self, relative: &str) -> bool {
+        !self.prunes(relative) && (self.include.is_empty() || any_matches(&self.include, relative))
+    }
+}
+
+/// Whether a pattern matches any run of whole names in the path.
+fn any_matches(patterns: &[String], relative: &str) -> bool {
+    if patterns.is_empty() {
+        return false;
+    }
+    let relative = relative.to_lowercase();
+    let names: Vec<&str> = path::names(&relative).collect();
+    patterns.iter().any(|pattern| {
+        let length = pattern.matches('/').count() + 1;
+        names.windows(length).any(|run| glob::matches(pattern, &run.join("/")))
+    })
+}

@@ -1,0 +1,91 @@
+//! The client's matcher syntax: everything, exact names, or an unanchored regex.
+
+use super::{PatternError, Regex, nearest};
+use crate::event::{Event, EventKind, tools};
+use crate::path;
+
+#[derive(Clone, Debug, Default)]
+pub enum Matcher {
+    #[default]
+    Everything,
+    Names(Vec<String>),
+    Regex(Box<Regex>),
+}
+
+impl Matcher {
+    pub fn parse(text: &str) -> Result<Self, PatternError> {
+        if matches!(text, "" | "*") {
+            Ok(Self::Everything)
+        } else if text.chars().all(|next| next.is_ascii_alphanumeric() || "_-, |".contains(next)) {
+            Ok(Self::Names(
+                text.split(['|', ',']).map(str::trim).filter(|name| !name.is_empty()).map(str::to_owned).collect(),
+            ))
+        } else {
+            Ok(Self::Regex(Box::new(Regex::new(text)?)))
+        }
+    }
+
+    pub fn matches(&self, value: &str) -> Result<bool, PatternError> {
+        match self {
+            Self::Everything => Ok(true),
+            Self::Names(names) => Ok(names.iter().any(|name| tools::canonical(name) == tools::canonical(value))),
+            Self::Regex(regex) => regex.is_match(value),
+        }
+    }
+
+    pub fn matches_event(&self, event: &Event) -> Result<bool, PatternError> {
+        let Some(field) = event.kind.and_then(|kind| kind.matcher) else { return Ok(true) };
+        let value = event.text(field).unwrap_or_default();
+        let value = if field == "file_path" { path::name(value).rsplit('\\').next().unwrap_or(value) } else { value };
+        // To the client, Monitor's command form is also Bash.
+        Ok(self.matches(value)? || (value == "Monitor" && event.command().is_some() && self.matches("Bash")?))
+    }
+
+    /// Refuses a matcher that can never match on this event.
+    pub fn check(&self, event: &EventKind) -> Result<(), PatternError> {
+        let names: Vec<&str> = match self {
+            Self::Everything => return Ok(()),
+            _ if event.matcher.is_none() => {
+                return Err(PatternError::new(format!("{} has nothing for a matcher to match", event.name))
+                    .fix("remove the matcher"));
+            }
+            Self::Names(names) if names.is_empty() => return Err(PatternError::new("the matcher names nothing")),
+            Self::Names(names) => names.iter().map(String::as_str).collect(),
+            Self::Regex(regex) => {
+                if event.has_tool()
+                    && regex
+                        .source
+                        .split_once('(')
+                        .is_some_and(|(tool, rest)| tools::is_built_in(tool) && rest.contains([' ', '*', '.']))
+                    && regex.source.ends_with(')')
+                    && !regex.source.ends_with("(.*)")
+                {
+                    let problem = format!("the matcher `{}` sees only the tool's name", regex.source);
+                    return Err(PatternError::new(problem).fix(format!("write it as `if = \"{}\"`", regex.source)));
+                }
+                let anchored = regex.source.strip_prefix('^').and_then(|rest| rest.strip_suffix('$'));
+                anchored
+                    .into_iter()
+                    .flat_map(|names| names.trim_matches(['(', ')']).split('|'))
+                    .filter(|name| !name.contains(['.', '\\', '[', '?', '*', '+']))
+                    .collect()
+            }
+        };
+        names.into_iter().try_for_each(|name| check_name(name, event))
+    }
+}
+
+fn check_name(name: &str, event: &EventKind) -> Result<(), PatternError> {
+    if event.has_tool() && name.strip_prefix("mcp__").is_some_and(|rest| !rest.trim_end_matches('_').contains("__")) {
+        let problem = format!("the matcher `{name}` is compared with whole tool names, and no tool is called that");
+        return Err(PatternError::new(problem)
+            .fix(format!("write `{}__.*` for all of that server's tools", name.trim_end_matches('_'))));
+    }
+    let meant =
+        if event.has_tool() { tools::meant_by(name) } else { nearest(name, event.values.split_terminator(' ')) };
+    match meant.filter(|meant| *meant != name) {
+        Some(meant) => Err(PatternError::new(format!("`{name}` never matches on {}", event.name))
+            .fix(format!("did you mean `{meant}`? Case matters"))),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,38 @@
+//! Matchers, permission rules, and the globs and regexes in them.
+
+mod command;
+mod matcher;
+mod path;
+mod permission;
+mod regex;
+
+pub use self::command::{CommandPattern, Line};
+pub use self::matcher::Matcher;
+pub use self::path::{PathPattern, Reading};
+pub use self::permission::{Permission, Scope};
+pub use self::regex::Regex;
+
+/// What is wrong with a pattern, and what to write instead.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{problem}")]
+pub struct PatternError {
+    pub problem: String,
+    pub fix: Option<String>,
+}
+
+impl PatternError {
+    pub fn new(problem: impl Into<String>) -> Self {
+        Self { problem: problem.into(), fix: None }
+    }
+
+    pub fn fix(self, fix: impl Into<String>) -> Self {
+        Self { fix: Some(fix.into()), ..self }
+    }
+}
+
+/// The known name that `wrong` is most likely a slip for.
+pub fn nearest<'k>(wrong: &str, known: impl IntoIterator<Item = &'k str>) -> Option<&'k str> {
+    let wrong = wrong.to_lowercase();
+    let distances = known.into_iter().map(|name| (strsim::damerau_levenshtein(&wrong, &name.to_lowercase()), name));
+    distances.filter(|(distance, _)| *distance <= (wrong.len() / 3).max(1)).min().map(|(_, name)| name)
+}

@@ -1,0 +1,306 @@
+//! Path patterns: gitignore syntax, with the client's anchors.
+
+use super::PatternError;
+use crate::effects::{Access, Evidence, Extent, How, Target};
+use crate::host::{FileKind, Site, is_build_output};
+use crate::syntax::UNKNOWN;
+use crate::{glob, path};
+
+/// Where the client keeps the worktrees that it makes, below the project.
+const WORKTREES: &str = "/.claude/worktrees/";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Anchor {
+    Root,
+    Home,
+    Project,
+    Config,
+    State,
+    Binary,
+    Policy,
+}
+
+const ANCHORS: [(&str, Anchor); 7] = [
+    ("//", Anchor::Root),
+    ("~", Anchor::Home),
+    ("/", Anchor::Project),
+    ("<config>", Anchor::Config),
+    ("<state>", Anchor::State),
+    ("<binary>", Anchor::Binary),
+    ("<policy>", Anchor::Policy),
+];
+
+#[derive(Clone, Debug)]
+pub struct PathPattern {
+    anchor: Anchor,
+    /// Globs joined by `/`.
+    rest: String,
+    relative: bool,
+}
+
+/// How a pattern is read.
+#[derive(Clone, Copy)]
+pub struct Reading {
+    /// `p` means `p` itself, as in `Delete(p)`, and not also what is below it.
+    pub itself: bool,
+    /// For `if` on a restricting rule: `dir/**` is found at any depth, as in the client.
+    pub wide: bool,
+    /// A path of which nothing is known may match.
+    pub unknown: bool,
+}
+
+/// A pattern laid out from one spelling of its anchor. A set of positions in it is a bit mask.
+struct Track<'p> {
+    base: String,
+    globs: Vec<&'p str>,
+}
+
+impl Track<'_> {
+    fn with_skips(&self, positions: u64) -> u64 {
+        // A final `**` needs at least one name.
+        let skippable =
+            self.globs.iter().take(self.globs.len().saturating_sub(1)).enumerate().filter(|(_, glob)| **glob == "**");
+        skippable.fold(positions, |set, (at, _)| set | ((set >> at & 1) << (at + 1)))
+    }
+
+    fn step(&self, positions: u64, name: &str) -> u64 {
+        let live = self.globs.iter().enumerate().filter(|(at, _)| positions >> at & 1 == 1);
+        let moved = live.map(
+            |(at, glob)| if *glob == "**" { 0b11 << at } else { u64::from(glob::matches(glob, name)) << (at + 1) },
+        );
+        self.with_skips(moved.fold(0, |set, more| set | more))
+    }
+
+    fn is_done(&self, positions: u64) -> bool {
+        positions >> self.globs.len() & 1 == 1
+    }
+
+    /// The positions at `relative`, and whether a folder above it matched on the way.
+    fn follow(&self, relative: &str) -> (u64, bool) {
+        path::names(relative).fold((self.with_skips(1), false), |(positions, above), name| {
+            (self.step(positions, name), above || self.is_done(positions))
+        })
+    }
+
+    /// The rest of the pattern from each position, where that is one definite path or all of one folder.
+    fn definite(&self, positions: u64) -> impl Iterator<Item = String> {
+        let rests = (0..self.globs.len())
+            .filter(move |at| positions >> at & 1 == 1 && (*at == 0 || self.globs.get(at - 1) != Some(&"**")));
+        let whole = |at: usize| {
+            let rest = self.globs.get(at..)?;
+            let named = rest.strip_suffix(&["**"]).unwrap_or(rest);
+            named.iter().all(|name| glob::is_literal(name)).then(|| rest.join("/").replace("**", "\0"))
+        };
+        rests.filter_map(whole)
+    }
+}
+
+impl PathPattern {
+    pub fn parse(text: &str) -> Result<Self, PatternError> {
+        let respelled = matches!(text.as_bytes(), [_, b':', b'\\' | b'/', ..])
+            .then(|| format!("/{}", path::Platform::Windows.respell(text)));
+        let text = respelled.as_deref().unwrap_or(text);
+        let anchored = ANCHORS.iter().find_map(|(start, anchor)| {
+            let rest = text
+                .strip_prefix(start)
+                .filter(|rest| start.ends_with('/') || rest.is_empty() || rest.starts_with('/'))?;
+            Some((*anchor, rest))
+        });
+        let (anchor, rest) = anchored.unwrap_or((Anchor::Project, text));
+        let names: Vec<&str> = path::names(rest).filter(|name| *name != ".").collect();
+        if text.starts_with('!') {
+            return Err(
+                PatternError::new(format!("`{text}`: a path pattern cannot be negated")).fix("put it under `unless`")
+            );
+        } else if text.starts_with('$')
+            || names.iter().skip_while(|name| **name == "..").any(|name| *name == "..")
+            || names.len() > 60
+        {
+            return Err(PatternError::new(format!("`{text}` never matches a resolved path"))
+                .fix("start with `//`, `~/` or `/`, and leave out `..` and variables"));
+        }
+        names
+            .iter()
+            .try_for_each(|name| glob::check(name))
+            .map_err(|why| PatternError::new(format!("`{text}` is not a valid glob: {why}")))?;
+        Ok(Self { anchor, rest: names.join("/"), relative: anchored.is_none() })
+    }
+
+    fn floats(&self, reading: Reading) -> bool {
+        let single = if reading.wide { self.rest.strip_suffix("/**").unwrap_or(&self.rest) } else { &self.rest };
+        self.relative && !single.is_empty() && !single.contains('/') && single != ".."
+    }
+
+    fn bases(&self, site: &Site, path: &str, remote: bool) -> Vec<String> {
+        let one = |place: Option<String>| place.map(|place| site.spellings(&place)).unwrap_or_default();
+        match self.anchor {
+            Anchor::Root => vec!["/".to_owned()],
+            Anchor::Home if remote => vec![path::REMOTE_HOME.to_owned()],
+            _ if remote => Vec::new(),
+            Anchor::Home => site.homes().to_vec(),
+            Anchor::Project => {
+                let inside = path
+                    .find(WORKTREES)
+                    .and_then(|at| Some(at + WORKTREES.len() + path.get(at + WORKTREES.len()..)?.find('/')?));
+                let worktree = inside
+                    .and_then(|end| path.get(..end))
+                    .filter(|_| site.roots().iter().any(|root| path::below(root, path).is_some()));
+                site.roots().iter().cloned().chain(worktree.map(str::to_owned)).collect()
+            }
+            Anchor::Config => one(Some(site.config_directory())),
+            Anchor::State => one(Some(site.state_directory())),
+            Anchor::Binary => one(site.host.binary()),
+            Anchor::Policy => one(site.policy.clone()),
+        }
+    }
+
+    fn tracks<'p>(&self, rest: &'p str, site: &Site, path: &str, remote: bool, reading: Reading) -> Vec<Track<'p>> {
+        let floats = self.floats(reading);
+        let globs: Vec<&str> = floats.then_some("**").into_iter().chain(path::names(rest)).collect();
+        if let Some(unplaced) = path.strip_prefix(path::ANYWHERE) {
+            // Only a name that was spelled out is evidence, and only for a pattern that holds anywhere.
+            let spelled = globs.first() == Some(&"**")
+                && globs.iter().any(|glob| !glob.trim_matches('*').is_empty())
+                && unplaced.contains('/');
+            return if spelled || (reading.unknown && self.anchor == Anchor::Root && globs == ["**"]) {
+                vec![Track { base: "/".to_owned(), globs }]
+            } else {
+                Vec::new()
+            };
+        }
+        let (named, globs) =
+            globs.split_at_checked(globs.iter().take_while(|name| glob::is_literal(name)).count()).unwrap_or_default();
+        let mut bases: Vec<String> =
+            self.bases(site, path, remote).iter().map(|base| path::join(base, &named.join("/"))).collect();
+        // The protected path may itself be a link, and be reached by its real name.
+        if !remote && !named.is_empty() && !reading.itself && reading.wide {
+            bases = bases.iter().flat_map(|base| site.spellings(base)).collect();
+        }
+        bases.into_iter().map(|base| Track { base, globs: globs.to_vec() }).collect()
+    }
+
+    /// Whether one path matches. Outside `if`, `p/**` takes in `p` too.
+    pub fn matches(&self, path: &str, remote: bool, site: &Site, reading: Reading) -> bool {
+        let (path, rest) = (site.platform.fold(path), site.platform.fold(&self.rest));
+        self.tracks(&rest, site, &path, remote, reading).iter().any(|track| {
+            let Some((positions, above)) = path::below(&track.base, &path).map(|relative| track.follow(relative))
+            else {
+                return false;
+            };
+            let is_container =
+                !reading.wide && track.globs.last() == Some(&"**") && positions >> (track.globs.len() - 1) & 1 == 1;
+            track.is_done(positions)
+                || (above && !reading.itself)
+                || (is_container && track.globs.len() == 1)
+                || (is_container && reading.itself)
+        })
+    }
+
+    /// A path that matches and that `wanted` accepts: the target's own, or one inside it.
+    pub fn find(
+        &self,
+        target: &Target,
+        path: &str,
+        evidence: &Evidence,
+        reading: Reading,
+        wanted: &dyn Fn(&str) -> bool,
+    ) -> Option<String> {
+        let site = evidence.site;
+        // Touching some of a folder's contents is not touching the folder.
+        let partial = !target.is_whole()
+            && (target.extent == Extent::Contents || reading.itself)
+            && (target.how != How::Discard || target.extent == Extent::Contents);
+        let own = if partial { format!("{}/{UNKNOWN}", path.trim_end_matches('/')) } else { path.to_owned() };
+        let within = |found: &str| self.matches(found, target.remote, site, reading) && wanted(found);
+        if self.matches(path, target.remote, site, reading) && within(&own) {
+            return Some(path.to_owned());
+        } else if target.extent == Extent::One {
+            return None;
+        } else if target.how == How::Discard {
+            return evidence.loss(target).files.into_iter().map(|(_, file)| file).find(|file| within(file));
+        }
+        let (folded, rest) = (site.platform.fold(path), site.platform.fold(&self.rest));
+        self.tracks(&rest, site, &folded, target.remote, reading).iter().find_map(|track| {
+            let (start, positions) = match (path::below(&track.base, &folded), path::below(&folded, &track.base)) {
+                (Some(relative), _) => ("", track.follow(relative).0),
+                (_, Some(down)) => (down, track.with_skips(1)),
+                _ => return None,
+            };
+            Search { track, target, root: path, evidence, wanted }.from(start, positions)
+        })
+    }
+}
+
+/// A look inside a folder for something that a pattern names.
+struct Search<'s> {
+    track: &'s Track<'s>,
+    target: &'s Target,
+    root: &'s str,
+    evidence: &'s Evidence<'s>,
+    wanted: &'s dyn Fn(&str) -> bool,
+}
+
+impl Search<'_> {
+    fn accept(&self, relative: &str) -> Option<String> {
+        Some(path::join(self.root, &format!("./{relative}"))).filter(|found| (self.wanted)(found))
+    }
+
+    fn from(&self, start: &str, positions: u64) -> Option<String> {
+        let (filter, site) = (&self.target.filter, self.evidence.site);
+        let join = |rest: &str| if start.is_empty() { rest.to_owned() } else { format!("{start}/{rest}") };
+        let is_base = !start.is_empty() && self.track.is_done(positions);
+        // What would be removed with a folder is protected whether or not it is there now.
+        let sweeps = self.target.access != Access::Read && self.target.mirror.is_none() && filter.takes_all();
+        if sweeps || self.evidence.assumed {
+            let definite =
+                self.track.definite(positions).map(|rest| join(&rest)).chain(is_base.then(|| start.to_owned()));
+            if let Some(found) =
+                definite.filter(|relative| filter.admits(relative)).find_map(|relative| self.accept(&relative))
+            {
+                return Some(found);
+            }
+        }
+        let source = self.target.mirror.as_deref().unwrap_or(self.root);
+        if positions == 0
+            || self.target.remote
+            || source.contains(UNKNOWN)
+            || (!start.is_empty() && filter.prunes(start))
+        {
+            return None;
+        }
+        let shown = |relative: &str| {
+            filter.admits(relative) && !(filter.skips_ignored && self.evidence.is_ignored(source, relative))
+        };
+        match site.host.kind(&path::join(source, start))? {
+            FileKind::Directory => {}
+            _ => return (is_base && shown(start)).then(|| self.accept(start)).flatten(),
+        }
+        // Build output is full of other people's files, so a pattern that holds at any depth is not looked for in it.
+        let anywhere = if self.track.globs.first() == Some(&"**") { self.track.with_skips(1) } else { 0 };
+        let skips = |name: &str, positions: u64| positions == anywhere && (is_build_output(name) || name == ".git");
+        let mut pending = std::collections::VecDeque::from([(start.to_owned(), positions, is_base)]);
+        pending.retain(|_| !skips(path::name(source), positions) || site.roots().iter().any(|root| root == source));
+        while let Some((folder, positions, matched)) = pending.pop_front() {
+            let Some(entries) = self.evidence.list(&path::join(source, &format!("./{folder}"))) else {
+                // Too many entries to tell, which counts as a match.
+                return Some(self.root.to_owned());
+            };
+            for (name, kind) in entries.iter() {
+                let next = self.track.step(positions, &site.platform.fold(name));
+                let matched = matched || self.track.is_done(next);
+                if !matched && (*kind != FileKind::Directory || next == 0 || skips(name, next)) {
+                    continue;
+                }
+                let relative = if folder.is_empty() { name.clone() } else { format!("{folder}/{name}") };
+                let counts = matched
+                    && (*kind != FileKind::Directory || self.target.access == Access::Delete && !filter.narrowed);
+                if let Some(found) = (counts && shown(&relative)).then(|| self.accept(&relative)).flatten() {
+                    return Some(found);
+                } else if *kind == FileKind::Directory && !filter.prunes(&relative) {
+                    pending.push_back((relative, next, matched));
+                }
+            }
+        }
+        None
+    }
+}
