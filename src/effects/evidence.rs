@@ -47,6 +47,13 @@ impl<'a> Evidence<'a> {
         Self { site, assumed: false, branch: None, listings, statuses, visible, entries }
     }
 
+    /// Renews the budget for reading folders, when one `Evidence` serves many calls.
+    pub fn start_call(&self) {
+        if self.entries.take() > limits::ENTRIES {
+            self.listings.take();
+        }
+    }
+
     /// A folder's entries, or `None` once this call has read too many.
     pub fn list(&self, directory: &str) -> Option<Rc<Vec<(String, FileKind)>>> {
         let listing = cached(&self.listings, directory, || {

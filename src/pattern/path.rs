@@ -226,7 +226,7 @@ impl PathPattern {
                 (_, Some(down)) => (down, track.with_skips(1)),
                 _ => return None,
             };
-            Search { track, target, root: path, evidence, wanted }.from(start, positions)
+            Search { track, target, root: path, evidence, wanted, itself: reading.itself }.from(start, positions)
         })
     }
 }
@@ -238,6 +238,7 @@ struct Search<'s> {
     root: &'s str,
     evidence: &'s Evidence<'s>,
     wanted: &'s dyn Fn(&str) -> bool,
+    itself: bool,
 }
 
 impl Search<'_> {
@@ -272,7 +273,7 @@ impl Search<'_> {
             filter.admits(relative) && !(filter.skips_ignored && self.evidence.is_ignored(source, relative))
         };
         match site.host.kind(&path::join(source, start))? {
-            FileKind::Directory => {}
+            FileKind::Directory if !(is_base && self.itself) => {}
             _ => return (is_base && shown(start)).then(|| self.accept(start)).flatten(),
         }
         // Build output is full of other people's files, so a pattern that holds at any depth is not looked for in it.
@@ -287,13 +288,12 @@ impl Search<'_> {
             };
             for (name, kind) in entries.iter() {
                 let next = self.track.step(positions, &site.platform.fold(name));
-                let matched = matched || self.track.is_done(next);
+                let matched = (matched && !self.itself) || self.track.is_done(next);
                 if !matched && (*kind != FileKind::Directory || next == 0 || skips(name, next)) {
                     continue;
                 }
                 let relative = if folder.is_empty() { name.clone() } else { format!("{folder}/{name}") };
-                let counts = matched
-                    && (*kind != FileKind::Directory || self.target.access == Access::Delete && !filter.narrowed);
+                let counts = matched && (*kind != FileKind::Directory || self.itself);
                 if let Some(found) = (counts && shown(&relative)).then(|| self.accept(&relative)).flatten() {
                     return Some(found);
                 } else if *kind == FileKind::Directory && !filter.prunes(&relative) {

@@ -1,0 +1,115 @@
+//! `hookguard check`: validate the policy and try each rule on its examples.
+
+use serde_json::json;
+
+use super::output::{BAD, GOOD, counted, indented, paint};
+use super::{Context, Outcome, cases};
+use crate::effects::{Effects, Evidence};
+use crate::engine::Judge;
+use crate::event::PRE_TOOL_USE;
+use crate::host::{Memory, Site};
+use crate::pattern::{Matcher, Regex};
+use crate::pipeline::printable;
+use crate::policy::{Example, Layer, Policy, PolicyError, Rule, Test, packs};
+
+pub fn run(context: &Context) -> Outcome {
+    let site = context.site(None);
+    let (policy, mut errors) =
+        Policy::load(&site).map_or_else(|errors| (Policy::default(), errors.0), |policy| (policy, Vec::new()));
+    let active = policy.rules()?;
+    // A pack's examples are about the rule as it ships, whatever an override has made of it.
+    let shipped = packs::ENTRIES
+        .iter()
+        .filter(|entry| policy.packs.contains(&entry.pack))
+        .map(|entry| entry.rule(true))
+        .collect::<Result<Vec<_>, _>>()?;
+    let own = active.iter().copied().filter(|rule| rule.origin.layer != Layer::BuiltIn);
+    let mut examples = 0;
+    for rule in own.chain(&shipped) {
+        let error = |line, problem| PolicyError { file: rule.origin.file.to_string(), line, problem, fix: None };
+        errors.extend(
+            regexes(rule)
+                .filter_map(|regex| regex.compiled().err())
+                .map(|failure| error(rule.origin.line, failure.problem)),
+        );
+        errors.extend(
+            rule.examples
+                .iter()
+                .filter_map(|example| Some(error(example.line, try_example(rule, example, &policy, &site).err()?))),
+        );
+        examples += rule.examples.len();
+    }
+
+    let out = &context.out;
+    for error in &errors {
+        out.line(format!("{} {}", paint(BAD, "error:"), indented(&error.to_string(), "")));
+        let quoted = site
+            .read_small(&error.file)
+            .and_then(|text| Some(text.lines().nth(error.line.checked_sub(1)?)?.to_owned()));
+        quoted.iter().for_each(|line| {
+            out.line(format!("  {} | {}", error.line, printable(&crate::pipeline::excerpt(line, 160))))
+        });
+    }
+    out.skipped(&policy);
+    if errors.is_empty() {
+        policy.files.iter().for_each(|(layer, file)| {
+            out.line(format!("{:<8} {}", layer.name(), printable(&site.platform.native(file))))
+        });
+        out.line(format!(
+            "{:<8} {}",
+            "packs",
+            if policy.packs.is_empty() { "none".to_owned() } else { policy.packs.join(", ") }
+        ));
+        out.line(format!("{} {}, {}", paint(GOOD, "ok:"), counted(active.len(), "rule"), counted(examples, "example")));
+    }
+    out.data(|| {
+        let errors: Vec<_> = errors.iter().map(|error| json!({ "file": error.file, "line": error.line, "problem": error.problem, "fix": error.fix })).collect();
+        let files: Vec<_> = policy.files.iter().map(|(layer, file)| json!({ "layer": layer.name(), "file": file })).collect();
+        json!({ "ok": errors.is_empty(), "errors": errors, "files": files, "packs": policy.packs, "rules": active.len(), "examples": examples, "skipped": policy.skipped })
+    });
+    Ok(errors.is_empty())
+}
+
+fn regexes(rule: &Rule) -> impl Iterator<Item = &Regex> {
+    let matchers = rule
+        .matchers
+        .iter()
+        .filter_map(|matcher| if let Matcher::Regex(regex) = matcher { Some(regex.as_ref()) } else { None });
+    let conditions = rule.conditions.iter().flat_map(|condition| match &condition.test {
+        Test::Field(_, regexes) | Test::Input(regexes) => regexes.as_slice(),
+        _ => &[],
+    });
+    matchers.chain(conditions).chain(rule.redact.iter().flatten())
+}
+
+/// Tries one rule alone, in an empty project, so that the result is the same on every machine.
+fn try_example(rule: &Rule, example: &Example, policy: &Policy, real: &Site) -> Result<(), String> {
+    let is_own = rule.origin.layer != Layer::BuiltIn && real.project != real.home && real.project != "/";
+    let (home, project) =
+        if is_own { (real.home.as_str(), real.project.as_str()) } else { ("/home/user", "/home/user/project") };
+    let host = Memory::new(if is_own { real.platform } else { crate::path::Platform::Linux }, home, project);
+    let is_powershell =
+        !rule.patterns.is_empty() && rule.patterns.iter().all(|pattern| pattern.text.starts_with("PowerShell"));
+    let event = cases::event(
+        &example.case,
+        rule.events.first().unwrap_or(&PRE_TOOL_USE),
+        if is_powershell { "PowerShell" } else { "Bash" },
+    )?;
+    let fail = |why: String| format!("the example `{}` of `{}` {why}", cases::label(&event), rule.id);
+    let site = Site::new(&host, Some(project), None);
+    let mut evidence = Evidence::new(&site);
+    evidence.assumed = true;
+    let effects =
+        Effects::of(&event, &site, &policy.wrappers).map_err(|error| fail(format!("cannot be judged: {error}")))?;
+    let judge = Judge::new(&event, &effects, &evidence);
+    let matches = !judge.verdict(&[rule]).map_err(|error| error.to_string())?.matches.is_empty();
+    match (example.matches, matches) {
+        (true, false) => {
+            let why =
+                judge.near_miss(rule).ok().flatten().map(|miss| format!(": {}", super::explain::why(&miss, &event)));
+            Err(fail(format!("should match, but does not{}", why.unwrap_or_default())))
+        }
+        (false, true) => Err(fail("should be skipped, but matches".to_owned())),
+        _ => Ok(()),
+    }
+}

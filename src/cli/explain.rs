@@ -1,0 +1,199 @@
+//! `hookguard explain`: what a call does, the rules that match or nearly match it, and the answer.
+
+use std::io::{self, IsTerminal};
+
+use serde_json::{Value, json};
+
+use super::output::{FAINT, HEADING, decision, indented, paint};
+use super::{Context, Outcome};
+use crate::effects::{Access, Action, Effect, Effects, Evidence, Extent, Marks, Standing};
+use crate::engine::{Judge, Miss};
+use crate::event::{Decision, Event};
+use crate::host::{Site, read_text};
+use crate::limits;
+use crate::pipeline::{self, Mode, excerpt, printable};
+use crate::policy::{Layer, Policy, Rule};
+use crate::reply::Reply;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A shell command, which is never run. Without one, an event is read from stdin
+    command: Option<String>,
+    /// Read the command as PowerShell
+    #[arg(long)]
+    powershell: bool,
+}
+
+pub fn run(arguments: &Arguments, context: &Context) -> Outcome {
+    let event = match &arguments.command {
+        Some(command) => {
+            Event::call(if arguments.powershell { "PowerShell" } else { "Bash" }, json!({ "command": command }))
+        }
+        None if io::stdin().is_terminal() => return Err("give a command in quotes, or pipe in an event".into()),
+        None => Event::parse(&read_text(io::stdin(), limits::EVENT_BYTES)?)?,
+    };
+    let site = context.site(event.text("cwd"));
+    let policy = Policy::load(&site)?;
+    let evidence = Evidence::new(&site);
+    let answer = pipeline::answer(&policy, &event, &evidence, Mode::Trial);
+    let effects = Effects::of(&event, &site, &policy.wrappers).unwrap_or_default();
+    let (matched, missed) = rules(&policy, &Judge::new(&event, &effects, &evidence)).unwrap_or_default();
+    let mut found: Vec<Value> =
+        effects.list.iter().filter_map(|effect| describe(effect, &effects, &event, &site)).collect();
+    let mut seen = std::collections::BTreeSet::new();
+    found.retain(|effect| seen.insert(effect.to_string()));
+
+    let out = &context.out;
+    let field = |value: &Value, key: &str| printable(value.get(key).and_then(Value::as_str).unwrap_or_default());
+    out.skipped(&policy);
+    out.line(paint(HEADING, "Effects"));
+    let width = found.iter().map(|effect| field(effect, "what").chars().count()).max().unwrap_or(0).min(56);
+    for effect in &found {
+        out.line(format!(
+            "  {:<8} {:<width$}  {}",
+            field(effect, "kind"),
+            field(effect, "what"),
+            paint(FAINT, format!("<- {}", field(effect, "source")))
+        ));
+    }
+    for (heading, rules) in
+        [("Matched", &matched), ("Near misses", &missed)].into_iter().filter(|(_, rules)| !rules.is_empty())
+    {
+        out.line(paint(HEADING, heading));
+        for rule in rules {
+            out.line(format!(
+                "  {} {} {}: {}",
+                decision(&field(rule, "action")),
+                field(rule, "id"),
+                paint(FAINT, format!("({})", field(rule, "place"))),
+                field(rule, "why")
+            ));
+        }
+    }
+    let reply = Reply::new(event.kind, &answer, context.deny_with);
+    let name = answer.decision.map_or("none", Decision::name);
+    out.line(format!("{}\n  {} exit {}", paint(HEADING, "Answer"), decision(name), reply.code));
+    match format!("{}{}", reply.stderr, reply.stdout) {
+        text if text.is_empty() => out.line("  No rule decides, so the client's own permission flow goes on."),
+        text => out.line(indented(if answer.decision > Some(Decision::Allow) { &answer.reason } else { &text }, "  ")),
+    }
+    out.data(|| {
+        let reply = json!({ "exit_code": reply.code, "stdout": reply.stdout, "stderr": reply.stderr });
+        json!({ "event": event.name(), "decision": name, "reason": answer.reason, "effects": found, "matched": matched, "near_misses": missed, "skipped": policy.skipped, "reply": reply })
+    });
+    Ok(true)
+}
+
+fn source(effect: &Effect, event: &Event) -> String {
+    excerpt(event.command().map_or(event.tool().unwrap_or(event.name()), |command| effect.source.of(command)), 100)
+}
+
+fn describe(effect: &Effect, effects: &Effects, event: &Event, site: &Site) -> Option<Value> {
+    let (kind, what, notes) = match &effect.action {
+        Action::Call => {
+            return (effects.list.len() == 1).then(
+                || json!({ "kind": "call", "what": event.tool().unwrap_or(event.name()), "source": event.name() }),
+            );
+        }
+        Action::Connect(host) => ("connect", host.clone(), Vec::new()),
+        Action::Run => {
+            let command = effects
+                .command_of(effect)
+                .filter(|command| command.standing != Standing::Keyword && !command.name.is_empty())?;
+            let shown = |word: &crate::effects::Value| match word.text.as_str() {
+                _ if word.flow.marks.any(Marks::ENVIRONMENT) => "<environment>".to_owned(),
+                text if text.is_empty() || text.contains(char::is_whitespace) => format!("'{text}'"),
+                text => text.to_owned(),
+            };
+            let code = [
+                (Marks::NETWORK, "runs downloaded code"),
+                (Marks::DECODED, "runs decoded code"),
+                (Marks::OPAQUE, "runs unknown code"),
+            ];
+            let notes = code
+                .into_iter()
+                .filter(|(marks, _)| command.code.any(*marks))
+                .map(|(_, note)| note)
+                .chain(command.remote.then_some("remote"));
+            ("run", command.arguments.words.iter().map(shown).collect::<Vec<_>>().join(" "), notes.collect())
+        }
+        Action::Touch(target) => {
+            let kind = match target.access {
+                Access::Look => "look",
+                Access::Read => "read",
+                Access::Write => "write",
+                Access::Delete => "delete",
+            };
+            let extent = match target.extent {
+                _ if !target.is_whole() => Some("some of its contents"),
+                Extent::One => None,
+                Extent::Tree => Some("with its contents"),
+                Extent::Contents => Some("its contents"),
+            };
+            let paths: Vec<_> = target
+                .paths
+                .iter()
+                .map(|path| {
+                    site.platform.native(path.strip_prefix('/').filter(|rest| rest.starts_with('\0')).unwrap_or(path))
+                })
+                .collect();
+            let notes = (target.access != Access::Look)
+                .then(|| target.how.name())
+                .into_iter()
+                .chain(extent)
+                .chain(target.remote.then_some("remote"));
+            (kind, paths.join(" -> "), notes.collect())
+        }
+    };
+    let notes = if notes.is_empty() { String::new() } else { format!(" ({})", notes.join(", ")) };
+    let what = excerpt(&what.replace('\0', "<unknown>"), 200) + &notes;
+    Some(
+        json!({ "kind": kind, "what": what, "source": source(effect, event), "span": [effect.source.start, effect.source.end] }),
+    )
+}
+
+/// The rules that match, and those that nearly do.
+fn rules(policy: &Policy, judge: &Judge) -> Option<(Vec<Value>, Vec<Value>)> {
+    let rules = policy.rules_for(judge.event, Some(judge.effects), judge.evidence.site).ok()?;
+    let matches = judge.verdict(&rules).ok()?.matches;
+    let (mut matched, mut missed) = (Vec::new(), Vec::new());
+    for rule in rules {
+        let entry = |why: String| json!({ "id": rule.id, "action": super::rules::action(rule), "place": rule.origin.to_string(), "why": why });
+        match matches.iter().find(|found| std::ptr::eq(found.rule, rule)) {
+            Some(found) => matched.push(entry(format!("`{}`", source(found.effect, judge.event)))),
+            None => missed.extend(
+                judge
+                    .near_miss(rule)
+                    .ok()?
+                    .filter(|miss| is_telling(miss, rule))
+                    .map(|miss| entry(why(&miss, judge.event))),
+            ),
+        }
+    }
+    Some((matched, missed))
+}
+
+/// A pack has many rules about one program or path; a rule for another tool is no miss at all.
+fn is_telling(miss: &Miss, rule: &Rule) -> bool {
+    let is_built_in = rule.origin.layer == Layer::BuiltIn;
+    match miss {
+        Miss::Arguments(..) => !is_built_in,
+        Miss::Condition(condition, _) => {
+            !is_built_in
+                || !rule.patterns.is_empty()
+                || matches!(condition.key.as_str(), "with.loses" | "without.place")
+        }
+        _ => true,
+    }
+}
+
+pub fn why(miss: &Miss, event: &Event) -> String {
+    match miss {
+        Miss::Matcher => "the matcher does not match".to_owned(),
+        Miss::Arguments(pattern, effect) => format!("`{}` does not fit {}", source(effect, event), pattern.text),
+        Miss::Condition(condition, effect) => format!("`{}` does not meet {}", source(effect, event), condition.key),
+        Miss::Excused(excuse, effect) => format!("`{}` is excused by unless {}", source(effect, event), excuse.text),
+        Miss::NotEverything => "it matches, but a call is approved only if every effect is covered and fully known, and no other rule objects".to_owned(),
+        Miss::HadItsTurn => "the model has been sent back once already".to_owned(),
+    }
+}

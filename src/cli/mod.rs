@@ -1,0 +1,155 @@
+//! The command line. With no subcommand, hookguard is the hook.
+
+mod cases;
+mod check;
+mod doctor;
+mod explain;
+mod hook;
+mod import;
+mod init;
+mod log;
+mod output;
+mod probe;
+mod replay;
+mod restore;
+mod rules;
+mod test;
+mod trust;
+
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use output::Output;
+
+use crate::host::{Site, System};
+use crate::policy::{Policy, keys};
+use crate::reply::DenyWith;
+
+/// Whether all was well, or else why the command could not do its job.
+type Outcome = Result<bool, Box<dyn std::error::Error>>;
+
+/// A Claude Code hook that judges each tool call by what it really does.
+///
+/// With no command, it reads one hook event as JSON on stdin and answers it: exit 2 with a reason on stderr to deny, and
+/// otherwise exit 0, with JSON on stdout if there is anything to say.
+#[derive(Parser)]
+#[command(name = "hookguard", version, after_help = "Try it:\n  hookguard explain 'git push -f'\n  hookguard init")]
+struct Cli {
+    /// Use this policy in place of the user, project and local files
+    #[arg(long, global = true, value_name = "FILE")]
+    policy: Option<PathBuf>,
+    /// How to deny
+    #[arg(long, global = true, value_enum, default_value_t, value_name = "FORM")]
+    deny_with: DenyWith,
+    /// Report as JSON
+    #[arg(long, global = true)]
+    json: bool,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Register the hook, write a starter policy, and prove that it works
+    Init(init::Arguments),
+    /// Show what a command or an event does, the rules that match it, and the answer
+    Explain(explain::Arguments),
+    /// Validate the policy and try each rule on its examples
+    Check,
+    /// Run fixtures against the policy
+    Test(test::Arguments),
+    /// List the active rules, or show one as TOML
+    Rules(rules::Arguments),
+    /// List the backups, or put one's files back
+    Restore(restore::Arguments),
+    /// Show recent decisions
+    Log(log::Arguments),
+    /// Judge the tool calls in past sessions by the policy
+    Replay(replay::Arguments),
+    /// List every configured hook, and find what keeps a guard from working
+    Doctor(doctor::Arguments),
+    /// Let this project's policy approve, rewrite and run, and loosen other rules
+    Trust(trust::Arguments),
+    /// Print a settings file's deny and ask permissions as rules
+    Import(import::Arguments),
+    /// Remove the hook from a settings file
+    Uninstall(init::Where),
+    /// Print the JSON Schema of a policy
+    Schema,
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page
+    Man,
+}
+
+/// What every command gets.
+struct Context {
+    policy_file: Option<String>,
+    deny_with: DenyWith,
+    out: Output,
+}
+
+impl Context {
+    fn site(&self, cwd: Option<&str>) -> Site<'static> {
+        Site::new(&System, cwd, self.policy_file.clone())
+    }
+
+    fn load(&self) -> Result<(Site<'static>, Policy), crate::policy::PolicyErrors> {
+        let site = self.site(None);
+        Policy::load(&site).map(|policy| (site, policy))
+    }
+}
+
+pub fn main() -> ExitCode {
+    // Building the full parser costs a quarter of the hook's time, so its usual arguments are read without it.
+    if let Some((policy, deny_with)) =
+        hook::arguments(std::env::args_os().skip(1)).filter(|_| !io::stdin().is_terminal())
+    {
+        hook::run(policy, deny_with);
+    }
+    let cli = Cli::parse();
+    let Some(command) = cli.command else {
+        if io::stdin().is_terminal() {
+            return if Cli::command().print_long_help().is_ok() { ExitCode::SUCCESS } else { ExitCode::from(2) };
+        }
+        hook::run(cli.policy, cli.deny_with);
+    };
+    let context = Context {
+        policy_file: cli.policy.as_deref().map(System::absolute),
+        deny_with: cli.deny_with,
+        out: Output { json: cli.json },
+    };
+    match dispatch(command, &context) {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::FAILURE,
+        Err(error) => {
+            context.out.error(&error.to_string());
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn dispatch(command: Command, context: &Context) -> Outcome {
+    let mut text = Vec::new();
+    match command {
+        Command::Init(arguments) => return init::run(&arguments, context),
+        Command::Explain(arguments) => return explain::run(&arguments, context),
+        Command::Check => return check::run(context),
+        Command::Test(arguments) => return test::run(&arguments, context),
+        Command::Rules(arguments) => return rules::run(&arguments, context),
+        Command::Restore(arguments) => return restore::run(&arguments, context),
+        Command::Log(arguments) => return log::run(&arguments, context),
+        Command::Replay(arguments) => return replay::run(&arguments, context),
+        Command::Doctor(arguments) => return doctor::run(&arguments, context),
+        Command::Trust(arguments) => return trust::run(&arguments, context),
+        Command::Import(arguments) => return import::run(&arguments, context),
+        Command::Uninstall(place) => return init::uninstall(&place, context),
+        Command::Schema => text = format!("{:#}\n", keys::schema()).into_bytes(),
+        Command::Completions { shell } => clap_complete::generate(shell, &mut Cli::command(), "hookguard", &mut text),
+        Command::Man => clap_mangen::Man::new(Cli::command()).render(&mut text)?,
+    }
+    context.out.raw(&String::from_utf8_lossy(&text));
+    Ok(true)
+}

@@ -1,0 +1,85 @@
+//! Writing reports: colour on a terminal, and users' text that stays text.
+
+use std::fmt::Display;
+use std::io::Write;
+
+use anstyle::{AnsiColor, Style};
+use serde_json::{Value, json};
+
+use crate::event::Decision;
+use crate::pipeline::printable;
+
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+pub const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();
+pub const GOOD: Style = AnsiColor::Green.on_default().bold();
+pub const HEADING: Style = Style::new().bold();
+pub const FAINT: Style = Style::new().dimmed();
+
+pub struct Output {
+    pub json: bool,
+}
+
+pub fn paint(style: Style, text: impl Display) -> String {
+    format!("{style}{text}{style:#}")
+}
+
+/// A decision's name in its colour, padded to line up.
+pub fn decision(name: &str) -> String {
+    let style = match Decision::named(name) {
+        Some(Decision::Deny) => BAD,
+        Some(Decision::Ask | Decision::Defer) => DOUBTFUL,
+        Some(Decision::Allow) => GOOD,
+        None => FAINT,
+    };
+    paint(style, format!("{:<6}", printable(name)))
+}
+
+/// Text of several lines, each made printable and indented.
+pub fn indented(text: &str, indent: &str) -> String {
+    text.lines().map(|line| format!("{indent}{}", printable(line))).collect::<Vec<_>>().join("\n")
+}
+
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// A failed write is left unreported: the usual cause is a reader, such as `head`, that has seen enough.
+impl Output {
+    /// A line of the report for people. Left out under `--json`.
+    pub fn line(&self, text: impl Display) {
+        if !self.json {
+            let _ = writeln!(anstream::stdout(), "{text}");
+        }
+    }
+
+    /// The whole report, under `--json`.
+    pub fn data(&self, value: impl FnOnce() -> Value) {
+        if self.json {
+            self.raw(&format!("{:#}\n", value()));
+        }
+    }
+
+    pub fn raw(&self, text: &str) {
+        let _ = std::io::stdout().write_all(text.as_bytes());
+    }
+
+    /// A remark on stderr, for when stdout is meant for a file.
+    pub fn note(&self, text: &str) {
+        let _ = writeln!(anstream::stderr(), "{}", indented(text, ""));
+    }
+
+    pub fn skipped(&self, policy: &crate::policy::Policy) {
+        policy
+            .skipped
+            .iter()
+            .for_each(|skipped| self.line(format!("{} {}", paint(DOUBTFUL, "note:"), printable(skipped))));
+        if policy.wants_trust {
+            self.line("If you trust this project's policy, run `hookguard trust`.");
+        }
+    }
+
+    pub fn error(&self, text: &str) {
+        self.data(|| json!({ "ok": false, "error": text }));
+        let _ = writeln!(anstream::stderr(), "{} {}", paint(BAD, "error:"), indented(text, ""));
+    }
+}

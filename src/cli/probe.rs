@@ -1,0 +1,76 @@
+//! Proving that a registration works, by starting it as the client would with a case and a control.
+
+use std::process::Command;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use crate::effects::Evidence;
+use crate::event::{Decision, Event};
+use crate::host::{Site, System, process};
+use crate::pipeline::{self, Mode};
+use crate::policy::Policy;
+
+/// The session id of a probe, for which the hook runs, saves and logs nothing. The client's own ids are UUIDs.
+pub const SESSION: &str = "hookguard-probe";
+
+/// Texts only: nothing here is run. The last case is refused under every policy, since it does not parse.
+const CASES: [&str; 3] = ["git push --force", "rm -rf /", "echo 'never closed"];
+const CONTROLS: [&str; 3] = ["git status", "echo hello", ""];
+
+pub struct Proof {
+    pub refused: &'static str,
+    pub passed: &'static str,
+}
+
+/// The program that a registration starts, if it can be found and run.
+pub fn locate(program: &str, site: &Site) -> Result<std::path::PathBuf, String> {
+    which::which_in(program, std::env::var_os("PATH"), System::native(&site.project)).map_err(|_| {
+        match program.contains(['/', '\\']) {
+            true if System::native(&site.absolute(&site.project, program)).exists() => {
+                format!("{program} is not executable")
+            }
+            true => format!("{program} does not exist"),
+            false => format!("`{program}` is not on PATH"),
+        }
+    })
+}
+
+pub fn prove(words: &[String], policy: &Policy, site: &Site) -> Result<Proof, String> {
+    let (program, arguments) = words.split_first().ok_or("the hook has no command")?;
+    let program = locate(program, site)?;
+    let event = |command: &str| {
+        let mut event = Event::call("Bash", json!({ "command": command }));
+        let fields =
+            [("hook_event_name", "PreToolUse"), ("session_id", SESSION), ("cwd", &site.platform.native(&site.project))];
+        event.fields.extend(fields.map(|(key, value)| (key.to_owned(), value.into())));
+        event
+    };
+    let expected =
+        |command: &str| pipeline::answer(policy, &event(command), &Evidence::new(site), Mode::Trial).decision;
+    let denies = |text: &str| {
+        let mut command = Command::new(&program);
+        command
+            .args(arguments)
+            .current_dir(System::native(&site.project))
+            .env("CLAUDE_PROJECT_DIR", System::native(&site.project));
+        let input = Value::Object(event(text).fields).to_string().into_bytes();
+        let ended = process::run(command, input, Duration::from_secs(10))
+            .map_err(|error| format!("{} could not start: {error}", program.display()))?;
+        match ended.code {
+            Some(code @ (0 | 2)) => {
+                Ok((code == 2 || ended.stdout.contains("\"permissionDecision\":\"deny\""), ended.stderr))
+            }
+            _ => Err(format!("{} failed on `{text}`: {}", program.display(), ended.stderr.trim())),
+        }
+    };
+    let refused = CASES.into_iter().find(|case| expected(case) == Some(Decision::Deny)).unwrap_or_default();
+    let passed = CONTROLS.into_iter().find(|control| expected(control) <= Some(Decision::Allow)).unwrap_or_default();
+    match (denies(refused)?, denies(passed)?) {
+        ((false, _), _) => Err(format!("the hook let `{refused}` through")),
+        (_, (true, why)) if expected(passed) != Some(Decision::Deny) => {
+            Err(format!("the hook refused `{passed}`: {}", why.trim()))
+        }
+        _ => Ok(Proof { refused, passed }),
+    }
+}

@@ -1,0 +1,209 @@
+//! `hookguard replay`: judge the tool calls in past sessions. Nothing is run or saved.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fs::File;
+use std::hash::BuildHasher;
+use std::io::{self, BufRead, BufReader, IsTerminal, Read};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use serde::Serialize;
+use serde_json::json;
+
+use super::output::{FAINT, HEADING, counted, decision, paint};
+use super::{Context, Outcome, cases};
+use crate::client::transcript;
+use crate::effects::Evidence;
+use crate::event::{Decision, Event};
+use crate::host::{Site, System};
+use crate::limits;
+use crate::pipeline::{self, Mode, printable};
+use crate::policy::Policy;
+use crate::reply::Answer;
+
+const SAMPLES: usize = 3;
+const CAVEAT: &str = "Files and git are judged as they are today, not as they were during the session.";
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Transcripts, or folders of them. Default: this project's
+    paths: Vec<PathBuf>,
+    /// Show only the calls that this older policy answers differently
+    #[arg(long, value_name = "OLD.toml")]
+    against: Option<PathBuf>,
+}
+
+#[derive(Default, Serialize)]
+struct Group {
+    rule: String,
+    decision: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    was: Option<&'static str>,
+    count: usize,
+    samples: Vec<String>,
+}
+
+#[derive(Default, Serialize)]
+struct Totals {
+    files: usize,
+    calls: usize,
+    repeated_calls: usize,
+    other_lines: usize,
+    broken_lines: usize,
+    /// Calls by decision; with `--against`, only those that change.
+    decisions: BTreeMap<&'static str, usize>,
+}
+
+struct Replay<'r> {
+    context: &'r Context,
+    policy: Policy,
+    old: Option<Policy>,
+    totals: Totals,
+    groups: BTreeMap<(String, &'static str, Option<&'static str>), Group>,
+    /// Hashes of the calls' ids, which repeat when a session is resumed.
+    seen: HashSet<u64>,
+    last_progress: Instant,
+}
+
+pub fn run(arguments: &Arguments, context: &Context) -> Outcome {
+    let (site, policy) = context.load()?;
+    let old = arguments
+        .against
+        .as_ref()
+        .map(|file| Policy::load(&Site::new(&System, None, Some(System::absolute(file)))))
+        .transpose()?;
+    let usual = [System::native(&transcript::folder(&site))];
+    if arguments.paths.is_empty() && !usual.iter().all(|folder| folder.is_dir()) {
+        return Err(format!(
+            "this project has no transcripts in {}; name a file or a folder",
+            transcript::folder(&site)
+        )
+        .into());
+    }
+    let files = super::test::files(if arguments.paths.is_empty() { &usual } else { &arguments.paths }, &["jsonl"])?;
+    let (totals, groups, seen) = Default::default();
+    let mut replay = Replay { context, policy, old, totals, groups, seen, last_progress: Instant::now() };
+    for file in &files {
+        replay.file(file, files.len()).map_err(|error| format!("{}: {error}", file.display()))?;
+    }
+    replay.report();
+    Ok(true)
+}
+
+fn name(answer: &Answer) -> &'static str {
+    answer.decision.map_or(if answer.input.is_some() { "change" } else { "none" }, Decision::name)
+}
+
+impl Replay<'_> {
+    fn file(&mut self, file: &Path, files: usize) -> io::Result<()> {
+        self.totals.files += 1;
+        let mut reader = BufReader::with_capacity(1 << 16, File::open(file)?);
+        let (mut line, mut batch) = (Vec::new(), Vec::new());
+        while reader.by_ref().take(limits::EVENT_BYTES as u64).read_until(b'\n', &mut line)? > 0 {
+            match transcript::calls(&line) {
+                _ if line.trim_ascii().is_empty() => {}
+                None => self.totals.broken_lines += 1,
+                Some(calls) if calls.is_empty() => self.totals.other_lines += 1,
+                Some(calls) => {
+                    for call in calls {
+                        let is_new = call.id.is_empty() || self.seen.insert(self.seen.hasher().hash_one(&call.id));
+                        if is_new { batch.push(call.event) } else { self.totals.repeated_calls += 1 }
+                    }
+                }
+            }
+            // Calls are judged in batches, so that neighbours share what is learnt about links and git.
+            if batch.len() >= 256 || line.len() > 1 << 16 {
+                self.judge(&std::mem::take(&mut batch));
+                self.show_progress(files);
+            }
+            line.clear();
+        }
+        self.judge(&batch);
+        self.show_progress(files);
+        Ok(())
+    }
+
+    fn show_progress(&mut self, files: usize) {
+        if self.last_progress.elapsed() > Duration::from_secs(if io::stderr().is_terminal() { 1 } else { 5 }) {
+            self.context
+                .out
+                .note(&format!("{} calls so far, in file {} of {files}", self.totals.calls, self.totals.files));
+            self.last_progress = Instant::now();
+        }
+    }
+
+    fn judge(&mut self, events: &[Event]) {
+        for neighbours in events.chunk_by(|a, b| a.text("cwd") == b.text("cwd")) {
+            let site = self.context.site(neighbours.first().and_then(|event| event.text("cwd")));
+            let evidence = Evidence::new(&site);
+            for event in neighbours {
+                evidence.start_call();
+                let new = pipeline::answer(&self.policy, event, &evidence, Mode::Trial);
+                let old = self.old.as_ref().map(|old| pipeline::answer(old, event, &evidence, Mode::Trial));
+                self.count(event, &new, old.as_ref());
+            }
+        }
+    }
+
+    fn count(&mut self, event: &Event, new: &Answer, old: Option<&Answer>) {
+        self.totals.calls += 1;
+        let (decision, was) = (name(new), old.map(name));
+        if was == Some(decision) {
+            return;
+        }
+        *self.totals.decisions.entry(decision).or_default() += 1;
+        let telling = if decision == "none" { old } else { Some(new) };
+        let rules = telling.map(|answer| {
+            if answer.failure.is_some() { vec!["(could not be judged)".to_owned()] } else { answer.rules.clone() }
+        });
+        for rule in rules.into_iter().flatten() {
+            let group = self.groups.entry((rule.clone(), decision, was)).or_insert_with(|| Group {
+                rule,
+                decision,
+                was,
+                ..Group::default()
+            });
+            group.count += 1;
+            if let Some(sample) = (group.samples.len() < SAMPLES)
+                .then(|| cases::label(event))
+                .filter(|sample| !group.samples.contains(sample))
+            {
+                group.samples.push(sample);
+            }
+        }
+    }
+
+    fn report(self) {
+        let (out, totals) = (&self.context.out, &self.totals);
+        let mut groups: Vec<&Group> = self.groups.values().collect();
+        groups.sort_by_key(|group| std::cmp::Reverse((Decision::named(group.decision), group.count)));
+        for group in &groups {
+            let was = group.was.map(|was| format!("{} -> ", decision(was))).unwrap_or_default();
+            out.line(format!(
+                "{was}{} {}  {}",
+                decision(group.decision),
+                paint(HEADING, printable(&group.rule)),
+                counted(group.count, "call")
+            ));
+            group.samples.iter().for_each(|sample| out.line(format!("    {sample}")));
+        }
+        let decisions: Vec<String> = totals.decisions.iter().map(|(name, count)| format!("{count} {name}")).collect();
+        let summary = match (self.old.is_some(), totals.decisions.values().sum::<usize>()) {
+            (true, changed) => format!("{changed} answered differently"),
+            (false, 0) => "nothing to judge".to_owned(),
+            (false, _) => decisions.join(", "),
+        };
+        out.line(format!("{} in {}: {summary}.", counted(totals.calls, "call"), counted(totals.files, "file")));
+        let skipped = [
+            (totals.repeated_calls, "repeated call"),
+            (totals.other_lines, "other line"),
+            (totals.broken_lines, "broken line"),
+        ];
+        out.line(paint(
+            FAINT,
+            format!("Skipped {}. {CAVEAT}", skipped.map(|(count, noun)| counted(count, noun)).join(", ")),
+        ));
+        out.skipped(&self.policy);
+        out.data(|| json!({ "totals": totals, "rules": groups, "note": CAVEAT }));
+    }
+}

@@ -1,0 +1,79 @@
+//! Whether hookguard is on, by the client's settings.
+
+use super::settings::{Hook, Scope, Settings, is_ours, words};
+use crate::event::{Event, EventKind};
+use crate::host::Site;
+use crate::path::Platform;
+
+/// Variables that decide which policy and trust list a hook reads.
+const REDIRECTING: [&str; 4] = ["HOME", "USERPROFILE", "CLAUDE_CONFIG_DIR", "XDG_STATE_HOME"];
+
+/// The file whose `disableAllHooks` is in force.
+pub fn disabling(all: &[Settings]) -> Option<&Settings> {
+    all.iter()
+        .rev()
+        .find(|file| file.switch("disableAllHooks").is_some())
+        .filter(|file| file.switch("disableAllHooks") == Some(true))
+}
+
+pub fn managed_only(all: &[Settings]) -> Option<&Settings> {
+    all.iter().find(|file| file.scope == Scope::Managed && file.switch("allowManagedHooksOnly") == Some(true))
+}
+
+/// hookguard's registrations that the client will run.
+pub fn live_hooks<'s>(all: &'s [Settings], site: &Site) -> Vec<Hook<'s>> {
+    let runs = |file: &&Settings| match (file.scope, disabling(all)) {
+        (Scope::Managed, Some(disabling)) => disabling.scope != Scope::Managed,
+        (Scope::Managed, None) => true,
+        (_, disabling) => disabling.is_none() && managed_only(all).is_none(),
+    };
+    all.iter()
+        .filter(runs)
+        .filter(|file| file.dropped().is_none())
+        .flat_map(Settings::hooks)
+        .filter(|hook| is_ours(hook.handler, site))
+        .collect()
+}
+
+/// The events that a policy needs and no live registration covers.
+pub fn unregistered(live: &[Hook], needed: &[&'static EventKind]) -> Vec<&'static str> {
+    needed.iter().map(|kind| kind.name).filter(|name| !live.iter().any(|hook| hook.event == *name)).collect()
+}
+
+/// Why the settings, as they now stand on disk, would switch hookguard off.
+///
+/// Every file counts, not only the one that changed: a change that is let through also loads any that were held back.
+pub fn disarmed(site: &Site, event: &Event) -> Option<String> {
+    if matches!(event.text("source"), Some("skills" | "policy_settings")) {
+        return None;
+    }
+    let all = Settings::all(site);
+    let shown = |file: &Settings| Platform::CURRENT.native(&file.file).into_owned();
+    if let Some(file) =
+        all.iter().find(|file| file.scope != Scope::Managed && file.switch("disableAllHooks") == Some(true))
+    {
+        return Some(format!("{} sets disableAllHooks", shown(file)));
+    }
+    let live = live_hooks(&all, site);
+    let guards: Vec<&Hook> = live
+        .iter()
+        .filter(|hook| hook.event == "PreToolUse" && hook.sees_commands() && hook.handler.get("if").is_none())
+        .collect();
+    // A plugin given with --plugin-dir is in no settings file.
+    if guards.is_empty() && site.host.variable("CLAUDE_PLUGIN_ROOT").is_none() {
+        let dropped = all.iter().find_map(|file| {
+            Some(format!("the client ignores the hooks in {}, because {}", shown(file), file.dropped()?))
+        });
+        return Some(
+            dropped.unwrap_or_else(|| "no settings file runs hookguard before every tool any more".to_owned()),
+        );
+    }
+    let by_name =
+        guards.iter().all(|hook| words(hook.handler).first().is_some_and(|program| !program.contains(['/', '\\'])));
+    let names = REDIRECTING.into_iter().chain(by_name.then_some("PATH"));
+    names.into_iter().find_map(|name| {
+        let (file, value) = all.iter().rev().find_map(|file| Some((file, file.get("env")?.get(name)?.as_str()?)))?;
+        (site.host.variable(name).as_deref() != Some(value))
+            .then(|| format!("{} changes {name}, which decides what the hook runs", shown(file)))
+    })
+}

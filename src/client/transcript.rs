@@ -1,0 +1,70 @@
+//! Reading the tool calls out of the client's transcripts.
+
+use serde::Deserialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::event::Event;
+use crate::host::Site;
+use crate::path;
+
+pub struct Call {
+    pub id: String,
+    pub event: Event,
+}
+
+#[derive(Deserialize)]
+struct Line<'l> {
+    cwd: Option<String>,
+    #[serde(borrow)]
+    message: Option<Message<'l>>,
+    /// On `progress` lines, which hold a subagent's lines.
+    data: Option<Box<Progress<'l>>>,
+}
+
+#[derive(Deserialize)]
+struct Progress<'l> {
+    #[serde(borrow)]
+    message: Option<Line<'l>>,
+}
+
+#[derive(Deserialize)]
+struct Message<'l> {
+    #[serde(borrow)]
+    content: Option<&'l RawValue>,
+}
+
+#[derive(Deserialize)]
+struct Block {
+    r#type: String,
+    id: Option<String>,
+    name: Option<String>,
+    input: Option<Value>,
+}
+
+/// Where the client keeps this project's transcripts.
+pub fn folder(site: &Site) -> String {
+    let project = site.platform.native(&site.real(&site.project)).into_owned();
+    let name: String = project
+        .encode_utf16()
+        .map(|unit| char::from_u32(unit.into()).filter(char::is_ascii_alphanumeric).unwrap_or('-'))
+        .collect();
+    path::join(&site.config_directory(), &format!("projects/{name}"))
+}
+
+/// The calls on one line, or `None` if the line is broken.
+pub fn calls(line: &[u8]) -> Option<Vec<Call>> {
+    let line = line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line);
+    let read = memchr::memmem::find(line, b"\"tool_use\"").and_then(|_| serde_json::from_slice::<Line>(line).ok());
+    let Some(Line { cwd, message, data }) = read else {
+        return serde_json::from_slice::<serde::de::IgnoredAny>(line).ok().map(|_| Vec::new());
+    };
+    let content = message.or_else(|| data?.message?.message).and_then(|message| message.content);
+    let blocks: Vec<Block> = content.and_then(|content| serde_json::from_str(content.get()).ok()).unwrap_or_default();
+    let call = |block: Block| {
+        let mut event = Event::call(&block.name.filter(|_| block.r#type == "tool_use")?, block.input?);
+        event.fields.extend(cwd.clone().map(|cwd| ("cwd".to_owned(), cwd.into())));
+        Some(Call { id: block.id.unwrap_or_default(), event })
+    };
+    Some(blocks.into_iter().filter_map(call).collect())
+}

@@ -1,0 +1,105 @@
+//! `(rules, event, effects) -> verdict`. It changes nothing, and learns about the machine only through [`Evidence`].
+
+mod approve;
+mod conditions;
+pub mod rewrite;
+mod select;
+
+use std::cell::OnceCell;
+
+pub use select::Miss;
+use thiserror::Error;
+
+use crate::effects::{Effect, Effects, Evidence};
+use crate::event::{Block, Decision, Event};
+use crate::pattern::{Line, PatternError};
+use crate::policy::{PolicyError, Rule};
+
+#[derive(Debug, Error)]
+pub enum EngineError {
+    #[error("{0}")]
+    Pattern(#[from] PatternError),
+    #[error("{0}")]
+    Policy(#[from] PolicyError),
+}
+
+type Judged<T> = Result<T, EngineError>;
+
+/// A rule and one effect that it selects.
+#[derive(Clone)]
+pub struct Match<'j> {
+    pub rule: &'j Rule,
+    pub effect: &'j Effect,
+    /// The path that matched, which may be inside the effect's own.
+    pub path: Option<String>,
+}
+
+pub struct Verdict<'j> {
+    pub decision: Option<Decision>,
+    /// In the order of the rules.
+    pub matches: Vec<Match<'j>>,
+}
+
+/// One call, being judged.
+pub struct Judge<'j> {
+    pub event: &'j Event,
+    pub effects: &'j Effects,
+    pub evidence: &'j Evidence<'j>,
+    secret_files: OnceCell<Result<Vec<Rule>, PolicyError>>,
+}
+
+/// Whether judging by this rule needs more than the call as a whole.
+pub fn needs_effects(rule: &Rule, event: &Event) -> bool {
+    let by_pattern = !rule.patterns.iter().any(|pattern| pattern.matches_call(event))
+        && rule.patterns.iter().any(|pattern| pattern.is_about_effects());
+    by_pattern || select::looks_inside(rule)
+}
+
+impl<'j> Judge<'j> {
+    pub fn new(event: &'j Event, effects: &'j Effects, evidence: &'j Evidence<'j>) -> Self {
+        Self { event, effects, evidence, secret_files: OnceCell::new() }
+    }
+
+    fn line(&self) -> Line<'j> {
+        Line { effects: self.effects, source: self.event.command().unwrap_or_default(), site: self.evidence.site }
+    }
+
+    pub fn verdict(&self, rules: &[&'j Rule]) -> Judged<Verdict<'j>> {
+        let (mut matches, mut approving) = (Vec::new(), Vec::new());
+        for rule in rules.iter().filter(|rule| !self.has_had_its_turn(rule)) {
+            if rule.decision == Some(Decision::Allow) {
+                approving.push(*rule);
+            } else {
+                matches.extend(self.select(rule, &mut drop)?);
+            }
+        }
+        let restriction = matches.iter().filter_map(|found| found.rule.verdict()).max();
+        let approvals = if restriction.is_none() { self.approve(&approving)? } else { Vec::new() };
+        let decision = restriction.or((!approvals.is_empty()).then_some(Decision::Allow));
+        matches.extend(approvals);
+        Ok(Verdict { decision, matches })
+    }
+
+    /// A rule sends the model back to work once, and never in the subagent that compacts the conversation.
+    fn has_had_its_turn(&self, rule: &Rule) -> bool {
+        let sends_back = self.event.kind.is_some_and(|kind| kind.block == Block::KeepsWorking)
+            && (rule.decision.is_some() || rule.context.is_some());
+        sends_back
+            && ((self.event.is_repeat() && !rule.repeat)
+                || (self.event.name() == "SubagentStop" && self.event.text("agent_type") == Some("")))
+    }
+
+    /// Why a rule did not match a call that it came close to.
+    pub fn near_miss(&self, rule: &'j Rule) -> Judged<Option<Miss<'j>>> {
+        let mut misses = Vec::new();
+        if self.has_had_its_turn(rule) {
+            return Ok(Some(Miss::HadItsTurn));
+        }
+        let matches = self.select(rule, &mut |miss| misses.push(miss))?;
+        Ok(match matches.first() {
+            None => misses.into_iter().max_by_key(Miss::closeness),
+            Some(_) if rule.decision == Some(Decision::Allow) => Some(Miss::NotEverything),
+            Some(_) => None,
+        })
+    }
+}

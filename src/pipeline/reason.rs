@@ -1,0 +1,131 @@
+//! The words of a reason. They quote the call as the model wrote it, never a variable's value or a credential.
+
+use crate::effects::{Action, Extent};
+use crate::engine::{Judge, Match, Verdict};
+use crate::event::{Decision, Event};
+use crate::host::Site;
+use crate::policy::{Rule, Test};
+use crate::secret::{self, dotenv};
+use crate::{client, path};
+
+/// How many rules, and how many files, one reason names.
+const NAMED: usize = 5;
+const NO_WORKAROUND: &str =
+    "Do not work around this rule with another command or tool. If it is in the way, tell the user.";
+
+/// The start of a text, with credentials masked.
+pub fn excerpt(text: &str, length: usize) -> String {
+    // A credential that the cut would split must still be recognised.
+    let head: String = text.chars().take(length + 4096).collect();
+    let masked = secret::masked(&head);
+    let mut short: String = masked.chars().take(length).collect();
+    if short.len() < masked.len() || head.len() < text.len() {
+        short.push_str("...");
+    }
+    short
+}
+
+/// Text that stays on one line, and cannot move the cursor or reorder what is around it.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for next in text.chars() {
+        match next {
+            '\0' => shown.push_str("<unknown>"),
+            '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}' => {
+                shown.extend(next.escape_unicode())
+            }
+            _ if next.is_control() => shown.extend(next.escape_default()),
+            _ => shown.push(next),
+        }
+    }
+    shown
+}
+
+/// What a call is about, fit to be stored.
+pub fn masked_subject(event: &Event, site: &Site, length: usize) -> String {
+    event.subject().map_or_else(String::new, |subject| masked_text(subject, site, length))
+}
+
+fn masked_text(text: &str, site: &Site, length: usize) -> String {
+    let head: String = text.chars().take(length + 4096).collect();
+    excerpt(&secret::mask(&head, dotenv::find(&head, &dotenv::secrets(site, false))), length)
+}
+
+pub fn shown_path(path: &str, site: &Site) -> String {
+    let inside = site.roots().iter().find_map(|root| path::below(root, path)).filter(|inside| !inside.is_empty());
+    printable(&inside.map_or_else(|| site.platform.native(path), Into::into))
+}
+
+pub fn listed(items: &[String]) -> String {
+    let more = if items.len() > NAMED { format!(" and {} more", items.len() - NAMED) } else { String::new() };
+    items.iter().take(NAMED).map(String::as_str).collect::<Vec<_>>().join(", ") + &more
+}
+
+pub fn signature(rule: &Rule) -> String {
+    format!("Rule: {} ({})", rule.id, rule.origin)
+}
+
+pub fn of_verdict(judge: &Judge, verdict: &Verdict) -> String {
+    let mut deciding: Vec<&Match> = verdict
+        .matches
+        .iter()
+        .filter(|found| found.rule.verdict().is_some() && found.rule.verdict() == verdict.decision)
+        .collect();
+    deciding.sort_by_key(|found| (&found.rule.id, found.rule.origin.layer));
+    let by_rule = deciding.chunk_by(|a, b| std::ptr::eq(a.rule, b.rule));
+    let mut parts: Vec<String> = by_rule.take(NAMED).filter_map(|matches| of_rule(judge, matches)).collect();
+    if verdict.decision > Some(Decision::Allow) && judge.event.kind.is_some_and(|kind| kind.guards_tool()) {
+        parts.push(NO_WORKAROUND.to_owned());
+    }
+    parts.join("\n")
+}
+
+fn of_rule(judge: &Judge, matches: &[&Match]) -> Option<String> {
+    let (first, site) = (matches.first()?, judge.evidence.site);
+    let usual = match first.rule.decision? {
+        Decision::Deny => "The policy does not allow this.",
+        Decision::Ask | Decision::Defer => "The policy needs the user's approval for this.",
+        Decision::Allow => "The policy approves this.",
+    };
+    let mut lines = vec![format!("hookguard: {}", first.rule.reason.as_deref().unwrap_or(usual))];
+    if let Some(tool) = judge.event.tool() {
+        let call = match judge.event.command() {
+            Some(command) => first.effect.source.of(command).to_owned(),
+            None => format!("{tool} {}", judge.event.subject().unwrap_or_default()),
+        };
+        lines.push(format!("Matched: {}", printable(&masked_text(call.trim_end(), site, 300))));
+    }
+    // The call's own text does not show a file that is inside a folder, or behind a link.
+    if let (Action::Touch(target), Some(found)) = (&first.effect.action, &first.path)
+        && found != target.path()
+        && (target.extent != Extent::One || target.is_known())
+        && let Some(inside) = site.roots().iter().find_map(|root| path::below(root, found))
+    {
+        lines.push(format!("It reaches: {}", printable(inside.trim_end_matches(['\0', '/']))));
+    }
+    if first.rule.requires(|test| matches!(test, Test::Loses(_))) {
+        let losses: Vec<_> = matches
+            .iter()
+            .filter_map(|found| found.effect.target())
+            .map(|target| judge.evidence.loss(target))
+            .collect();
+        let mut files: Vec<String> =
+            losses.iter().flat_map(|loss| &loss.files).map(|(_, file)| shown_path(file, site)).collect();
+        files.dedup();
+        lines.push(if files.is_empty() {
+            "At stake: git could not say what".to_owned()
+        } else {
+            format!("At stake: {}", listed(&files))
+        });
+    }
+    if first.rule.requires(|test| matches!(test, Test::Disarms)) {
+        lines.extend(client::health::disarmed(site, judge.event).map(|why| format!("Why: {}", printable(&why))));
+    }
+    lines.push(signature(first.rule));
+    Some(lines.join("\n"))
+}
+
+pub fn prompt_is_secret(judge: &Judge, matches: &[Match]) -> bool {
+    let by_rule = matches.iter().any(|found| found.rule.requires(|test| matches!(test, Test::Secret)));
+    judge.event.text("prompt").is_some_and(|prompt| by_rule || !secret::find(prompt).is_empty())
+}
