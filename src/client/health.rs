@@ -40,11 +40,21 @@ pub fn unregistered(live: &[Hook], needed: &[&'static EventKind]) -> Vec<&'stati
     needed.iter().map(|kind| kind.name).filter(|name| !live.iter().any(|hook| hook.event == *name)).collect()
 }
 
+/// Whether a client started with this `--setting-sources` would load no settings at all, or none of those that run hookguard.
+pub fn is_left_out(site: &Site, sources: &str) -> bool {
+    let all = Settings::all(site);
+    let live = live_hooks(&all, site);
+    let is_loaded = |scope: Scope| sources.split(',').any(|source| source.trim() == scope.name());
+    let stays = |hook: &Hook| hook.settings.scope == Scope::Managed || is_loaded(hook.settings.scope);
+    !live.iter().any(stays)
+        && (!live.is_empty() || ![Scope::User, Scope::Project, Scope::Local].into_iter().any(is_loaded))
+}
+
 /// Why the settings, as they now stand on disk, would switch hookguard off.
 ///
 /// Every file counts, not only the one that changed: a change that is let through also loads any that were held back.
 pub fn disarmed(site: &Site, event: &Event) -> Option<String> {
-    if matches!(event.text("source"), Some("skills" | "policy_settings")) {
+    if event.name() != "ConfigChange" || matches!(event.text("source"), Some("skills" | "policy_settings")) {
         return None;
     }
     let all = Settings::all(site);

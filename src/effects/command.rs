@@ -104,7 +104,7 @@ impl Flag {
 #[derive(Clone, Debug)]
 pub struct Subcommand {
     pub text: String,
-    /// Its other names, separated by spaces.
+    /// All of its names, joined by `|`, if the table of programs has it.
     pub names: &'static str,
     /// Where it stands among the words.
     pub position: usize,
@@ -112,7 +112,7 @@ pub struct Subcommand {
 
 impl Subcommand {
     pub fn is(&self, name: &str) -> bool {
-        self.text == name || self.names.split(' ').any(|known| known == name)
+        self.text == name || self.names.split('|').any(|known| known == name)
     }
 }
 

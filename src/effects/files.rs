@@ -102,7 +102,11 @@ impl Analyzer<'_> {
         for name in
             target.filter.include.iter().map(|pattern| pattern.trim_matches('*')).filter(|name| !name.is_empty())
         {
-            let named = Target { remote: target.remote, wildcard: true, ..Target::new(target.how) };
+            let named = Target {
+                remote: target.remote,
+                wildcard: true,
+                ..Target::new(if target.how == How::Search { How::Print } else { target.how })
+            };
             added.extend(self.touch_path(named, &format!("{root}/{name}"), actor)?);
         }
         Ok(added)
@@ -188,9 +192,13 @@ impl Analyzer<'_> {
         if is_standard_input(&word.text) {
             return Ok(actor.env.input().map_or_else(Value::default, Rc::unwrap_or_clone));
         }
-        let reads = self.touch(target, word, actor)?;
+        let mut reads = self.touch(target, word, actor)?;
         let mut content = match self.written(word, actor.env) {
-            Some(content) => Rc::unwrap_or_clone(content),
+            Some(content) => {
+                // A file that only this line has written holds nothing but what the line put there.
+                reads.retain(|_| self.site.host.kind(&self.absolute(&word.text, actor.env)).is_some());
+                Rc::unwrap_or_clone(content)
+            }
             None if word.text == "/dev/null" => Value::default(),
             None => Value::unknown(Flow::marked(Marks::FILE)),
         };

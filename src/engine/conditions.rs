@@ -45,6 +45,13 @@ impl Judge<'_> {
                 });
             }
             (Test::FedBy(sources), _) => self.is_fed_by(sources, effect)?,
+            (Test::Disarms, _) => match self.effects.command_of(effect) {
+                Some(command) => {
+                    let sources = command.arguments.value("--setting-sources");
+                    sources.is_some_and(|sources| client::health::is_left_out(self.evidence.site, &sources.text))
+                }
+                None => client::health::disarmed(self.evidence.site, self.event).is_some(),
+            },
             (test, _) if test.is_about_event() => self.holds_of_event(test)?,
             (test, Some(target)) if test.is_about_path() => {
                 self.holds_of_path(test, target, path.unwrap_or(target.path()))
@@ -96,7 +103,6 @@ impl Judge<'_> {
                 outgoing().map(secret::markers).sum::<usize>()
                     > event.text("tool_input.old_string").map_or(0, secret::markers)
             }
-            Test::Disarms => client::health::disarmed(self.evidence.site, event).is_some(),
             _ => false,
         })
     }

@@ -118,7 +118,11 @@ pub static CONDITIONS: &[Key] = &[
     key("covers", Shape::Texts, "The path is one of these, a folder above it, or all of its contents"),
     key("branch", Shape::Texts, "A glob for the git branch where the effect happens"),
     key("fed_by", Shape::Choices(|| vec!["network", "decoder", "secret"]), "Where the command's input comes from"),
-    key("disarms", Shape::Switch, "On ConfigChange: the settings now switch hookguard off"),
+    key(
+        "disarms",
+        Shape::Switch,
+        "The changed settings, or the command's --setting-sources, would leave hookguard out",
+    ),
     key("loses", Shape::Choices(|| vec!["changes", "untracked"]), "It would destroy work that git cannot bring back"),
 ];
 

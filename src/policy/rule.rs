@@ -129,7 +129,7 @@ pub enum Test {
 
 impl Test {
     pub fn is_about_event(&self) -> bool {
-        matches!(self, Self::Mode(_) | Self::Agent(_) | Self::Field(..) | Self::Secret | Self::Masked | Self::Disarms)
+        matches!(self, Self::Mode(_) | Self::Agent(_) | Self::Field(..) | Self::Secret | Self::Masked)
     }
 
     pub fn is_about_path(&self) -> bool {

@@ -50,7 +50,7 @@ pub fn check(rule: &Rule, table: Node) -> Checked<()> {
             return flaw("decision", format!("{} cannot take the decision `{}`", kind.name, decision.name()), &fix);
         }
         let fits = |test: &Test| match test {
-            Test::Disarms => kind.name == "ConfigChange",
+            Test::Disarms => kind.name == "ConfigChange" || kind.has_tool(),
             Test::Secret => kind.has_tool() || kind.echoes_prompt(),
             _ => kind.has_tool() || !(test.needs_effect() || matches!(test, Test::Masked)),
         };

@@ -106,7 +106,8 @@ fn precommand(this: &mut Analyzer, call: &Invocation, state: State) -> Followed<
     let words = call.arguments.operands.clone();
     if call.name() == "command" && (call.arguments.has("-v") || call.arguments.has("-V")) {
         this.amend(Some(call.command), |command| (command.standing, command.described) = (Standing::Plain, true));
-        return Ok(state.after(crate::effects::programs::located(&words)));
+        let outcome = crate::effects::programs::located(this, &words, &state.env);
+        return Ok(state.after(outcome));
     }
     this.deeper(|this| this.under(call.command, |this| this.dispatch(words, state, call.name().starts_with("no"))))
 }

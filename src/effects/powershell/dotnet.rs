@@ -1,8 +1,11 @@
 //! Members, and the .NET methods that touch files, download or decode.
 
+use std::rc::Rc;
+
 use super::values::{SCRIPT, combined};
 use super::{Items, Session};
 use crate::effects::analyzer::{Analyzer, Followed};
+use crate::effects::command::{Arguments, Standing};
 use crate::effects::value::{Flow, Marks, Value};
 use crate::powershell::tree::Step;
 
@@ -20,6 +23,10 @@ const METHODS: [(&str, &str, &str); 11] = [
     ("", "downloadstring downloaddata downloadfile getstringasync", "Invoke-WebRequest -Uri -OutFile"),
     ("", "uploadfile", "Invoke-WebRequest -Uri -InFile"),
 ];
+
+/// Methods that only compute a value.
+const HARMLESS: &str =
+    "tostring trim split substring contains startswith endswith tolower toupper round combine where foreach";
 
 impl Session {
     pub(super) fn step(&mut self, analyzer: &mut Analyzer, object: Items, step: &Step) -> Followed<Items> {
@@ -44,6 +51,12 @@ impl Session {
                 .map(|(parameter, items)| (Some(Value::new(parameter)), Some(items)));
             let output = self.invoke(analyzer, Value::new(name), given.collect(), None)?;
             return Ok(if name == "Invoke-Expression" { vec![Value::new(SCRIPT)] } else { output });
+        }
+        // A method can do anything, so an allow rule must not approve a call that holds one we do not know.
+        if step.arguments.is_some() && !step.name.is_empty() && !HARMLESS.split(' ').any(|name| name == step.name) {
+            let name = format!(".{}()", step.name);
+            let arguments = Arguments { words: vec![Value::new(&name)], ..Arguments::default() };
+            analyzer.record(&name, Rc::new(arguments), Standing::Plain, &self.env)?;
         }
         let first = arguments.first().and_then(|items| items.first()).map(|item| item.text.to_lowercase());
         let inputs = || Value::joined(object.iter().chain(arguments.iter().flatten()), "").obscured();

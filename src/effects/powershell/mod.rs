@@ -16,7 +16,7 @@ pub use launch::launch;
 
 use super::EffectsError;
 use super::analyzer::{Analyzer, Budget, Followed};
-use super::command::Dialect;
+use super::command::{Arguments, Dialect, Standing};
 use super::env::Env;
 use super::value::Value;
 use crate::limits;
@@ -150,7 +150,14 @@ impl Session {
             other => Some(other),
         };
         let Some(Expression::Variable(name)) = name else {
+            // Setting a property, such as a file's `IsReadOnly`, changes something that we do not follow.
             self.evaluate(analyzer, target)?;
+            analyzer.record(
+                "=",
+                Rc::new(Arguments { words: vec![Value::new("=")], ..Arguments::default() }),
+                Standing::Plain,
+                &self.env,
+            )?;
             return self.statement(analyzer, value).map(drop);
         };
         match values::table_in(value) {

@@ -5,7 +5,7 @@ use super::{options, table};
 use crate::effects::analyzer::{Analyzer, Followed};
 use crate::effects::command::{Arguments, Flag, Standing};
 use crate::effects::env::{Env, Outcome};
-use crate::effects::value::Value;
+use crate::effects::value::{Marks, Value};
 use crate::path::{self, Platform};
 
 /// A parameter's name, the items of an argument, or both for `-Name:value`.
@@ -73,7 +73,11 @@ impl Analyzer<'_> {
                 let expands = word.text.starts_with(['~', '.']) && word.text.contains(['/', '\\'])
                     || word.text == "~"
                     || word.text.get(1..3) == Some(":\\");
-                let word = if expands { word.with_text(self.windows_path(&word.text, env)) } else { word };
+                let word = if expands && !lower.starts_with("cmd") {
+                    word.with_text(self.windows_path(&word.text, env))
+                } else {
+                    word
+                };
                 let pattern = if word.text.contains(' ') || !ALSO_NATIVE.contains(&lower.as_str()) {
                     String::new()
                 } else {
@@ -141,6 +145,7 @@ impl Analyzer<'_> {
                         .is_some_and(|(drive, _)| drive.len() > 1 && drive.chars().all(char::is_alphabetic))
                     && !value.text.contains("::")
                 {
+                    arguments.words.iter_mut().for_each(|word| word.flow.marks = word.flow.marks | Marks::ENVIRONMENT);
                     continue;
                 }
                 let value = if is_path { value.with_text(self.windows_path(&value.text, env)) } else { value };

@@ -154,7 +154,8 @@ pub fn start_process(this: &mut Analyzer, call: &mut Call) -> Followed<()> {
     let line = Value::joined(arguments, " ");
     // The list is joined and split again by Windows's rules, in which a backslash is no escape.
     let words = shell_words::split(&line.text.replace('\\', "\\\\")).unwrap_or_default();
-    let words = [program.clone()].into_iter().chain(words.into_iter().map(|word| line.with_text(word)));
+    let program = program.with_text(this.windows_path(&program.text, &call.env));
+    let words = [program].into_iter().chain(words.into_iter().map(|word| line.with_text(word)));
     call.outcome = Some(this.run(words.collect(), &call.env)?);
     Ok(())
 }

@@ -93,12 +93,10 @@ impl<'w> Sorter<'w> {
             }
             self.wants_subcommand = row.is_some_and(|row| row.has(SUBCOMMANDS));
             if row.is_some() || !self.row.has(IMPLICIT) {
+                let mut groups = row.into_iter().flat_map(|row| row.names.split(' '));
+                let names = groups.find(|group| group.split('|').any(|name| name == text)).unwrap_or_default();
                 self.sorted.doubtful.extend((doubtful && row.is_none()).then_some(count));
-                self.sorted.subcommands.push(Subcommand {
-                    text,
-                    names: row.map_or("", |row| row.names),
-                    position: self.at - 1,
-                });
+                self.sorted.subcommands.push(Subcommand { text, names, position: self.at - 1 });
                 self.rows.push(row.unwrap_or(&super::table::UNLISTED));
                 self.row = row.unwrap_or(if self.row.special.is_some() { self.row } else { &super::table::UNLISTED });
                 return true;
@@ -150,7 +148,9 @@ impl<'w> Sorter<'w> {
             let rest = letters.get(at + 1..).filter(|rest| !rest.is_empty());
             let takes_rest = option.is_some_and(|option| option.values > 0 || option.attached_only)
                 || rest.is_some_and(|rest| rest.starts_with('='));
-            let value = rest.filter(|_| takes_rest).map(|rest| word.with_text(rest.strip_prefix('=').unwrap_or(rest)));
+            let value = rest
+                .filter(|_| takes_rest)
+                .map(|rest| word.with_text(rest.strip_prefix('=').filter(|text| !text.is_empty()).unwrap_or(rest)));
             self.push(format!("-{letter}"), option, value);
             if takes_rest {
                 break;

@@ -6,7 +6,7 @@ use super::Call;
 use crate::effects::analyzer::{Analyzer, Budget, Followed};
 use crate::effects::command::Standing;
 use crate::effects::effect::{How, Target};
-use crate::effects::env::{Outcome, Status};
+use crate::effects::env::{Env, Outcome, Status};
 use crate::effects::value::{Flow, Marks, Value};
 use crate::host::git;
 use crate::path;
@@ -114,15 +114,27 @@ pub fn pwd(_: &mut Analyzer, call: &mut Call) -> Followed<()> {
     Ok(())
 }
 
-/// What `which` prints. Only the base name is sure.
-pub fn located(names: &[Value]) -> Outcome {
-    let line =
-        |name: &Value| name.with_text(format!("{}\n", path::join("/usr/bin", &name.text))).marked(Marks::GUESSED);
+/// What `which` prints. The shell's `PATH` may not be ours, so only the base name is sure.
+pub fn located(this: &Analyzer, names: &[Value], env: &Env) -> Outcome {
+    let host = this.site.host;
+    let folders = env.value("PATH", this.site).unwrap_or_default().text;
+    let line = |name: &Value| {
+        let own = host.binary().filter(|binary| path::name(binary).trim_end_matches(".exe") == name.text);
+        let on_path = || {
+            folders
+                .split(':')
+                .take(64)
+                .map(|folder| path::join(folder, &name.text))
+                .find(|file| host.kind(file).is_some())
+        };
+        let file = own.or_else(on_path).unwrap_or_else(|| path::join("/usr/bin", &name.text));
+        name.with_text(format!("{file}\n")).marked(Marks::GUESSED)
+    };
     Outcome::new(Value::joined(&names.iter().map(line).collect::<Vec<_>>(), ""))
 }
 
-pub fn which(_: &mut Analyzer, call: &mut Call) -> Followed<()> {
-    call.outcome = Some(located(&call.arguments.operands));
+pub fn which(this: &mut Analyzer, call: &mut Call) -> Followed<()> {
+    call.outcome = Some(located(this, &call.arguments.operands, &call.env));
     Ok(())
 }
 

@@ -108,7 +108,7 @@ pub const PIPED_PATHS: u32 = 1 << 16;
 pub type Special = fn(&mut Analyzer, &mut Call) -> Followed<()>;
 
 pub struct Row {
-    /// Separated by spaces. A name may end in `*`.
+    /// Separated by spaces, or by `|` where they are names for one subcommand. A name may end in `*`.
     pub names: &'static str,
     pub options: &'static str,
     pub operands: &'static str,
@@ -158,6 +158,6 @@ impl Row {
         let fits = |known: &[u8]| {
             known == name.as_bytes() || known.strip_suffix(b"*").is_some_and(|start| name.as_bytes().starts_with(start))
         };
-        self.names.as_bytes().split(|byte| *byte == b' ').any(fits)
+        self.names.as_bytes().split(|byte| matches!(byte, b' ' | b'|')).any(fits)
     }
 }

@@ -147,6 +147,8 @@ fn deliver(this: &mut Analyzer, call: &Call, pair: &Pair, content: &Value, recur
         let target = Target { extent, mirror: Some(from.clone()), destroys: &[], ..Target::new(how).tree_if(true) }
             .filtered(filter);
         this.touch(target, destination, call.actor())?;
+        // Whatever the names turn out to be, something lands in that folder.
+        this.touch(Target::new(How::Create), &Value::new(format!("{to}/{UNKNOWN}")), call.actor())?;
         this.note_directory(&to);
     } else {
         this.write(how, destination, content, call.actor())?;

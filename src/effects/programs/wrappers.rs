@@ -46,6 +46,16 @@ impl Analyzer<'_> {
         }
         let settings = words.iter().take_while(|word| word.text == "-" || self.export_word(word, &mut env)).count();
         let mut words = words.split_off(settings);
+        // `env $(cat .env | xargs) node app.js` takes its settings from a file.
+        if let [first, next, ..] = words.as_slice()
+            && call.name == "env"
+            && first.is_blank()
+            && !first.flow.reads.is_empty()
+            && !next.text.starts_with('-')
+        {
+            env.altered = true;
+            words.remove(0);
+        }
         // `flock file -c code`
         if let [flag, code] = words.as_slice()
             && flag.text == "-c"

@@ -14,9 +14,9 @@ const SUBCOMMANDS: &[Row] = &[
     row("log", "").options(HISTORY).is(PURE).then(git::history),
     row("diff", "").options(HISTORY).is(PURE).then(git::history),
     row("show", "").options(HISTORY).is(PURE).then(git::history),
-    row("blame annotate", "").options("-L= --contents=read -S=load --ignore-revs-file=load --output=overwrite").is(PURE).then(git::history),
+    row("blame|annotate", "").options("-L= --contents=read -S=load --ignore-revs-file=load --output=overwrite").is(PURE).then(git::history),
     row("cat-file", "").options("-e,-t,-s:quiet --textconv,--filters:impure").is(PURE).then(git::history),
-    row("add stage", "").options("-A|--all -u|--update -f|--force -n|--dry-run:dry -p|--patch"),
+    row("add|stage", "").options("-A|--all -u|--update -f|--force -n|--dry-run:dry -p|--patch"),
     row("commit", "").options(
         "-m|--message= -F|--file=load -C|--reuse-message= -c|--reedit-message= --author= --date= --fixup= --squash= -t|--template=load \
          --trailer= -n|--no-verify -a|--all --amend -S|--gpg-sign=? -u=? --dry-run:dry",
@@ -61,7 +61,7 @@ const SUBCOMMANDS: &[Row] = &[
         row("list", "").options("--output=overwrite").is(PURE),
         row("show pop apply drop clear", ""),
     ]),
-    row("remote", "").is(PURE).with(&[row("get-url", "").is(PURE), row("remove rm", "")]),
+    row("remote", "").is(PURE).with(&[row("get-url", "").is(PURE), row("remove|rm", "")]),
     row("worktree", "").with(&[
         row("list", "").is(PURE),
         row("add", "create").options("-b,-B="),

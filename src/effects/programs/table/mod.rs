@@ -50,7 +50,7 @@ mod tests {
         let listed = |table: &[(&str, &str)], role: &str| role.is_empty() || table.iter().any(|known| known.0 == role);
         let mut names = BTreeSet::new();
         for row in rows {
-            for name in row.names.split(' ') {
+            for name in row.names.split([' ', '|']) {
                 assert!(names.insert(name), "{name} has two rows");
             }
             for role in row.operands.split(' ') {

@@ -10,7 +10,7 @@ pub const ROWS: &[Row] = &[
         row("api", "").options("-X|--method= -f|--raw-field= -F|--field=data -H|--header= --input=read -q|--jq= -t|--template= --cache=").is(NETWORK),
         row("pr", "").options(GH_BODY).is(NETWORK),
         row("issue", "").options(GH_BODY).is(NETWORK),
-        row("gist", "").with(&[row("create new", "read*").options("-d|--desc= -f|--filename=").is(NETWORK), row("view", "").is(NETWORK)]),
+        row("gist", "").with(&[row("create|new", "read*").options("-d|--desc= -f|--filename=").is(NETWORK), row("view", "").is(NETWORK)]),
         row("release", "").with(&[
             row("create upload", "text read*").options("-t|--title= -n|--notes= -F|--notes-file=read --target=").is(NETWORK),
             row("download", "").options("-O|--output=write -p|--pattern= -D|--dir=").is(NETWORK),

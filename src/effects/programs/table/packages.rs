@@ -10,16 +10,16 @@ const UV_RUN: &str = "--with= --with-editable= --with-requirements= --from= -p|-
 
 /// Subcommands that share a name with a program, or that are not to be taken for one.
 const NODE_SUBCOMMANDS: &[Row] = &[
-    row("install i in add", ""),
-    row("uninstall remove rm un r", ""),
-    row("publish pu pub publ publi publis", "").options(PUBLISH),
-    row("exec x dlx", "command").options(NPX).is(RUNNER),
-    row("run run-script", ""),
-    row("test t", ""),
+    row("install|i|in|add", ""),
+    row("uninstall|remove|rm|un|r", ""),
+    row("publish|pu|pub|publ|publi|publis", "").options(PUBLISH),
+    row("exec|x dlx", "command").options(NPX).is(RUNNER),
+    row("run|run-script", ""),
+    row("test|t", ""),
     row("npm", "").with(&[row("publish", "").options(PUBLISH)]),
     row("workspace", "text command").is(RUNNER),
-    row("link ln", ""),
-    row("list ls", ""),
+    row("link|ln", ""),
+    row("list|ls", ""),
     row("ci", ""),
     row("unlink", ""),
     row("patch", ""),
@@ -30,10 +30,10 @@ const NODE_SUBCOMMANDS: &[Row] = &[
 pub const ROWS: &[Row] = &[
     row("go", "").options("-C=dir").is(WHOLE_WORDS).with(&[row("build", "").options("-o=overwrite"), row("test", "").options("-run= -o=overwrite")]),
     row("cargo", "").options("--config=alters -Z= --color= -C=dir --manifest-path= -q|--quiet -v|--verbose --locked --offline --frozen").is(GLOBAL).with(&[
-        row("test t", ""),
-        row("build b", ""),
-        row("run r", ""),
-        row("check c", ""),
+        row("test|t", ""),
+        row("build|b", ""),
+        row("run|r", ""),
+        row("check|c", ""),
         row("publish", "").options("-n|--dry-run --registry= --token= -p|--package="),
     ]),
     row("npm", "")
@@ -61,7 +61,7 @@ pub const ROWS: &[Row] = &[
         .with(&[row("run", "command").options("-e|--environment= --spec= --python= --manifest-path=").is(RUNNER)]),
     row("conda mamba micromamba", "").with(&[row("run", "command").options("-n|--name= -p|--prefix= --cwd=dir").is(RUNNER)]),
     row("bundle rbenv pyenv nodenv asdf composer stack cabal opam fnm", "").with(&[row("exec", "command").options("--using=").is(RUNNER)]),
-    row("mise rtx", "").options("-C|--cd=dir -E|--env=").is(GLOBAL).with(&[row("exec x", "dashed").options("-c|--command=shell -j|--jobs=").is(RUNNER)]),
+    row("mise rtx", "").options("-C|--cd=dir -E|--env=").is(GLOBAL).with(&[row("exec|x", "dashed").options("-c|--command=shell -j|--jobs=").is(RUNNER)]),
     row("volta", "").with(&[row("run", "command").options("--node= --npm= --yarn=").is(RUNNER)]),
     row("rustup", "").with(&[row("run", "text command").is(RUNNER)]),
     row("direnv", "").with(&[row("exec", "text command").is(RUNNER)]),

@@ -23,8 +23,8 @@ const CONTAINER_SUBCOMMANDS: &[Row] = &[
     row("exec", "text command").options(CONTAINER).is(REMOTE),
     row("run", "text command").options(CONTAINER).is(REMOTE),
     row("compose", "").options(COMPOSE).with(COMPOSE_SUBCOMMANDS),
-    row("container", "").with(&[row("exec run", "text command").options(CONTAINER).is(REMOTE), row("rm remove", "")]),
-    row("volume", "").with(&[row("rm remove", ""), row("prune", "")]),
+    row("container", "").with(&[row("exec run", "text command").options(CONTAINER).is(REMOTE), row("rm|remove", "")]),
+    row("volume", "").with(&[row("rm|remove", ""), row("prune", "")]),
     row("system", "").with(&[row("prune", "").options("--volumes -a|--all -f|--force --filter=")]),
     row("cp", "").is(RECURSIVE).then(transfer::copy),
     row("login secret", "").is(SUMMARY),
@@ -54,9 +54,9 @@ pub const ROWS: &[Row] = &[
     row("helm", "")
         .options("-n|--namespace= --kube-context= --kubeconfig=load --dry-run=?")
         .is(GLOBAL)
-        .with(&[row("uninstall delete del un", "")]),
+        .with(&[row("uninstall|delete|del|un", "")]),
     row("terraform tofu terragrunt", "").options("-chdir=dir -var= -var-file=load -target= -out=overwrite").is(GLOBAL | WHOLE_WORDS | SUBCOMMANDS),
-    row("pulumi", "").options("-C|--cwd=dir -s|--stack=").is(GLOBAL).with(&[row("destroy down dn", ""), row("stack", "").with(&[row("rm remove", "")])]),
+    row("pulumi", "").options("-C|--cwd=dir -s|--stack=").is(GLOBAL).with(&[row("destroy|down|dn", ""), row("stack", "").with(&[row("rm|remove", "")])]),
     row("aws", "")
         .options("--profile= --region= --output= --endpoint-url= --query= --ca-bundle=load --color= --debug --no-cli-pager --dry-run")
         .is(GLOBAL)

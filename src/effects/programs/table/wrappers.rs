@@ -46,7 +46,7 @@ pub const ROWS: &[Row] = &[
     row("at batch", "").options("-f=read").then(wrappers::input_is_code),
     row("tmux", "").options("-L= -S= -f=").with(&[
         row("new-session new new-window neww split-window splitw run-shell", "shell").options("-s= -n= -t= -c=dir -x= -y= -e=env -l= -F="),
-        row("send-keys send", "").options("-t=").then(wrappers::send_keys),
+        row("send-keys|send", "").options("-t=").then(wrappers::send_keys),
     ]),
     row("screen", "command").options("-S= -X= -p= -c="),
     row("wsl", "shell").options("-d|--distribution= -u|--user= --cd=dir -e|--exec -l|--list,--status,--version,--shutdown:dry"),

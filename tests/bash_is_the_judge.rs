@@ -1,0 +1,169 @@
+//! Composes spellings of a command, runs each in real bash with stand-in programs, and compares both ways.
+
+mod support;
+
+use std::collections::BTreeSet;
+
+use fastrand::Rng;
+use hookguard::effects::{Effects, Marks};
+use hookguard::event::Event;
+use hookguard::host::{Site, System};
+use serde_json::json;
+use support::World;
+
+/// Ways to write `probe ID`, the stand-in that records its arguments.
+const COMMANDS: &[&str] = &[
+    "probe ID",
+    "\\probe ID",
+    "pr'ob'e \"ID\"",
+    "$'\\x70robe' ID",
+    "pro\\\nbe ID",
+    "{probe,ID}",
+    "probe${IFS}ID",
+    "A=1 probe ID 2>&1",
+    "p=probe; $p ID",
+    "c='probe ID'; $c",
+    "a=(probe ID); \"${a[@]}\"",
+    "set -- probe ID; \"$@\"",
+    "${unset_here:-probe} ID",
+    "p=xprobe.sh; p=${p#x}; ${p%.sh} ID",
+    "p=PROBE; ${p,,} ID",
+    "p=pr_be; ${p/_/o} ID",
+    "p=probe; n=p; ${!n} ID",
+    "p=pro; p+=be; $p ID",
+    "IFS=,; c=probe,ID; $c; unset IFS",
+    "$(echo probe) ID",
+    "`printf %s probe` ID",
+    "$(which probe) ID",
+    "$(basename /x/probe) ID",
+    "for a in ID; do probe $a; done",
+    "g() { probe \"$1\"; }; g ID",
+    "g() { local p=probe; shift; $p \"$@\"; }; g x ID",
+    "read -r p a <<< 'probe ID'; $p $a",
+    "echo ID | while read -r a; do probe $a; done",
+    "p=probe; (p=other); $p ID",
+    "export P=probe; bash -c '$P ID'",
+    "sh -c '\"$0\" \"$1\"' probe ID",
+    "env -u X A=1 probe ID",
+    "timeout -s KILL 9 probe ID",
+    "nice -n 1 nohup probe ID",
+    "command probe ID",
+    "(exec -a x probe ID)",
+    "time probe ID",
+    "echo ID | xargs probe",
+    "echo ID | xargs -I% probe %",
+    "printf '%s\\0' ID | xargs -0 -n1 probe",
+    "find . -maxdepth 0 -exec probe ID \\;",
+    "awk 'BEGIN { system(\"probe ID\") }'",
+    "$(echo eborp | rev) ID",
+    "eval \"$(echo probe ID | tr x y)\"",
+];
+
+/// Places where code runs. `CODE` is the code as it is, and `TEXT` the same in quotes.
+const RUNNING: &[&str] = &[
+    "CODE\ntrue",
+    "true && {\nCODE\n}",
+    "false || (\nCODE\n)",
+    "if true; then\nCODE\nfi",
+    "if false; then :; else\nCODE\nfi",
+    "case x in x)\nCODE\n;; esac",
+    "for i in 1; do\nCODE\ndone",
+    "while :; do\nCODE\nbreak; done",
+    "fN() {\nCODE\n}; fN",
+    "echo \"$(\nCODE\n)\"",
+    "cat <(\nCODE\n)",
+    ": ${unset_here:-$(\nCODE\n)}",
+    "[[ -z $(\nCODE\n) ]]",
+    "{\nCODE\n} | cat",
+    "{\nCODE\n} & wait",
+    "eval TEXT",
+    "bash -c TEXT",
+    "bash --norc -ec TEXT x",
+    "env bash -o pipefail -c -- TEXT",
+    "(trap TEXT EXIT)",
+    "vN=TEXT; eval \"$vN\"",
+    "bash <<< TEXT",
+    "printf '%s\\n' TEXT | bash",
+    "echo TEXT | cat | bash -s",
+    "bash <<'EN'\nCODE\nEN",
+    "source <(echo TEXT)",
+    "cat > sN.sh <<'EN'\nCODE\nEN\nbash sN.sh",
+    "echo TEXT > sN.sh; . ./sN.sh",
+    "echo TEXT | tee sN.sh > /dev/null; chmod +x sN.sh; ./sN.sh",
+];
+
+/// Places where it is only mentioned.
+const MENTIONING: &[&str] = &[
+    "echo TEXT",
+    "printf '%s' TEXT > /dev/null",
+    "vN=TEXT",
+    "cat <<'EN'\nCODE\nEN",
+    "echo \"$(cat <<'EN'\nCODE\nEN\n)\"",
+    "grep -e TEXT /dev/null",
+    "echo TEXT > sN.sh",
+    "cat <<< TEXT | wc -l",
+    "bash -c : TEXT",
+    "bash -n -c TEXT",
+    "xargs -0 echo <<< TEXT",
+    "[[ x == TEXT ]]",
+];
+
+fn compose(rng: &mut Rng, depth: usize, serial: &mut usize) -> String {
+    *serial += 1;
+    let number = serial.to_string();
+    if depth == 0 {
+        return COMMANDS[rng.usize(..COMMANDS.len())].replace("ID", &format!("id{number}"));
+    }
+    let places = if rng.u8(..4) == 0 { MENTIONING } else { RUNNING };
+    let place = ["fN", "vN", "sN", "EN"].iter().fold(places[rng.usize(..places.len())].to_owned(), |place, name| {
+        place.replace(name, &format!("{}{number}", &name[..1]))
+    });
+    let mut code = compose(rng, depth - 1, serial);
+    if rng.bool() {
+        code = format!("{code}\n{}", compose(rng, 0, serial));
+    }
+    if place.contains("TEXT") {
+        place.replace("TEXT", &format!("'{}'", code.replace('\'', r"'\''")))
+    } else {
+        place.replace("CODE", &code)
+    }
+}
+
+/// `HOOKGUARD_SPELLINGS=20000` makes a longer run.
+#[test]
+fn what_ran_is_found_and_what_was_mentioned_is_not() {
+    let world = World::empty();
+    world.script("../bin/probe", "echo \"$1\" >> \"$HOME/ran\"");
+    let count = std::env::var("HOOKGUARD_SPELLINGS").map_or(400, |count| count.parse().unwrap());
+    let (mut exact, mut mentions) = (0, 0);
+    for seed in 0..count {
+        let mut rng = Rng::with_seed(seed);
+        let script = compose(&mut rng, seed as usize % 4, &mut (seed as usize * 100));
+        let site = Site::new(&System, world.project.to_str(), None);
+        let effects = Effects::of(&Event::call("Bash", json!({ "command": script })), &site, &[])
+            .unwrap_or_else(|error| panic!("{error}\n{script}"));
+        let probes = effects.commands.iter().filter(|command| command.name == "probe");
+        let found: BTreeSet<String> =
+            probes.filter_map(|command| Some(command.arguments.words.get(1)?.text.clone())).collect();
+        let is_unknown = effects.commands.iter().any(|command| command.code.any(Marks::OPAQUE));
+
+        world.write("../ran", "");
+        world.program("bash").args(["-c", &script]).stdin(std::process::Stdio::null()).output().unwrap();
+        let ran: BTreeSet<String> = world.read("../ran").lines().map(str::to_owned).collect();
+        assert!(found.is_subset(&ran), "seed {seed}: found {found:?}, but only {ran:?} ran\n{script}");
+        assert!(
+            ran.is_subset(&found) || is_unknown,
+            "seed {seed}: {ran:?} ran, but only {found:?} was found\n{script}"
+        );
+        assert!(
+            !is_unknown || script.contains("| rev") || script.contains("| tr"),
+            "seed {seed}: needlessly unknown\n{script}"
+        );
+        exact += u64::from(!ran.is_empty() && ran == found);
+        mentions += u64::from(ran.is_empty());
+    }
+    assert!(
+        exact > count / 2 && mentions > count / 10,
+        "the grammar is lopsided: {exact} ran, {mentions} only mentioned"
+    );
+}

@@ -1,0 +1,182 @@
+//! Layers, trust and other platforms, on a machine that exists only in memory.
+
+use hookguard::event::{Decision, Event};
+use hookguard::host::{FileKind, Memory, Site};
+use hookguard::path::Platform;
+use hookguard::pipeline::{Mode, respond};
+use hookguard::policy::Policy;
+use serde_json::{Value, json};
+
+const MANAGED: &str = "/etc/hookguard/policy.toml";
+const USER: &str = "/home/dev/.claude/hookguard.toml";
+const PROJECT: &str = "/home/dev/app/.claude/hookguard.toml";
+const LOCAL: &str = "/home/dev/app/.claude/hookguard.local.toml";
+const TRUST: (&str, &str) =
+    ("/home/dev/.local/state/hookguard/trust.json", include_str!("../fixtures/stored/trust-1.json"));
+
+fn linux(files: &[(&str, &str)]) -> Memory {
+    let host = Memory::new(Platform::Linux, "/home/dev", "/home/dev/app/src/deep");
+    files.iter().fold(host, |host, (file, text)| host.with_entry(file, FileKind::File, text))
+}
+
+fn judge(host: &Memory, policy: Option<&str>, tool: &str, input: Value) -> &'static str {
+    respond(host, policy.map(str::to_owned), &Event::call(tool, input), Mode::Trial)
+        .decision
+        .map_or("silent", Decision::name)
+}
+
+fn bash(host: &Memory, command: &str) -> &'static str {
+    judge(host, None, "Bash", json!({ "command": command }))
+}
+
+fn skipped(host: &Memory) -> String {
+    Policy::load(&Site::new(host, None, None)).unwrap().skipped.join("\n")
+}
+
+#[test]
+fn every_layer_adds_rules_from_any_subdirectory() {
+    let rule = |program: &str| format!("[[rule]]\nif = 'Bash({program} *)'\ndecision = 'deny'");
+    let host = linux(&[
+        (MANAGED, &rule("a")),
+        (USER, &rule("b")),
+        (PROJECT, &rule("c")),
+        (LOCAL, &rule("d")),
+        ("/p.toml", &rule("e")),
+    ]);
+    assert_eq!(
+        ["a", "b", "c", "d", "e"].map(|command| bash(&host, command)),
+        ["deny", "deny", "deny", "deny", "silent"]
+    );
+    let replaced =
+        ["a", "b", "c", "d", "e"].map(|command| judge(&host, Some("/p.toml"), "Bash", json!({ "command": command })));
+    assert_eq!(replaced, ["deny", "silent", "silent", "silent", "deny"]);
+    assert_eq!(
+        bash(&linux(&[("/config/hookguard.toml", &rule("b"))]).with_variable("CLAUDE_CONFIG_DIR", "/config"), "b"),
+        "deny"
+    );
+}
+
+#[test]
+fn an_untrusted_project_only_tightens() {
+    let cases = [
+        ("packs = []", "git push -f", "deny", "silent"),
+        ("packs = ['default', 'read-only']", "ls", "silent", "allow"),
+        ("[override.'git.*']\ndecision = 'off'", "git push -f", "deny", "silent"),
+        ("[override.'git.force-push']\ndecision = 'ask'", "git push -f", "deny", "ask"),
+        ("[override.'git.force-push']\nunless = 'Bash(git *)'", "git push -f", "deny", "silent"),
+        ("[[rule]]\nif = 'Bash(make *)'\ndecision = 'allow'", "make", "silent", "allow"),
+        ("[[rule]]\nrewrite = { from = 'make', to = 'git push -f' }", "make", "silent", "deny"),
+    ];
+    for (policy, command, untrusted, trusted) in cases {
+        for file in [PROJECT, LOCAL] {
+            assert_eq!(bash(&linux(&[(file, policy)]), command), untrusted, "{policy}");
+            assert!(skipped(&linux(&[(file, policy)])).contains("the project is not trusted"), "{policy}");
+            assert_eq!(bash(&linux(&[(file, policy), TRUST]), command), trusted, "{policy}");
+        }
+    }
+    let tightening = linux(&[(PROJECT, "[override.'git.delete-remote']\ndecision = 'deny'")]);
+    assert_eq!((bash(&tightening, "git push --mirror"), skipped(&tightening).as_str()), ("deny", ""));
+    let wrapping =
+        linux(&[(USER, "[[rule]]\nif = 'Bash(ls *)'\ndecision = 'allow'"), (PROJECT, "wrappers = ['evil', 'git']")]);
+    assert_eq!([bash(&wrapping, "evil ls"), bash(&wrapping, "git push -f")], ["silent", "deny"]);
+}
+
+#[test]
+fn nothing_loosens_the_managed_layer() {
+    let managed = "packs = ['default']\nlog = 'all'\n[[rule]]\nid = 'no-make'\nif = 'Bash(make *)'\ndecision = 'deny'";
+    let attempts = [
+        "packs = []",
+        "[override.'*']\ndecision = 'off'",
+        "[override.'*']\ndecision = 'ask'",
+        "[override.'*']\nunless = 'Bash(*)'",
+        "wrappers = ['make', 'git']",
+        "[[rule]]\nid = 'no-make'\nif = 'Bash(make *)'\ndecision = 'allow'\n[[rule]]\nid = 'git.force-push'\nif = 'Bash(git *)'\ndecision = 'allow'",
+        "[[rule]]\nrewrite = { from = 'make', to = 'ls' }",
+    ];
+    for attempt in attempts {
+        for (file, policy) in [(USER, None), (PROJECT, None), ("/p.toml", Some("/p.toml"))] {
+            let host = linux(&[(MANAGED, managed), (file, attempt), TRUST]);
+            let answers = ["make", "git push -f", "$X"]
+                .map(|command| judge(&host, policy, "Bash", json!({ "command": command })));
+            assert_eq!(answers, ["deny", "deny", "ask"], "{attempt} in {file}");
+        }
+    }
+    assert!(
+        skipped(&linux(&[(MANAGED, managed), (USER, "log = 'off'")])).contains("the managed policy does not allow it")
+    );
+}
+
+#[test]
+fn windows() {
+    let host = Memory::new(Platform::Windows, "/c/Users/Dev", "/c/Users/Dev/app")
+        .with_variable("USERPROFILE", r"C:\Users\Dev")
+        .with_variable("TEMP", r"C:\Users\Dev\AppData\Local\Temp")
+        .with_variable("SystemRoot", r"C:\Windows")
+        .with_variable("ProgramData", r"D:\Elsewhere")
+        .with_entry(
+            "/c/ProgramData/hookguard/policy.toml",
+            FileKind::File,
+            "[[rule]]\nif = 'Edit(/Migrations/**)'\ndecision = 'deny'",
+        );
+    let cases = [
+        (r"Remove-Item c:\USERS\dev -Recurse", "deny"),
+        (r"Remove-Item $env:userprofile\. -Recurse", "deny"),
+        (r"Remove-Item $env:SystemRoot -Recurse", "deny"),
+        (r"Remove-Item \ -Recurse", "deny"),
+        (r"Remove-Item \Windows -Recurse", "deny"),
+        (r"Remove-Item D:\* -Recurse", "deny"),
+        (r"Remove-Item '\\?\C:\Users\Dev\app\.GIT. ' -Recurse", "deny"),
+        (r"Remove-Item \\localhost\c$\Users -Recurse", "deny"),
+        (r#"cmd /c "rd /s /q %USERPROFILE%""#, "deny"),
+        (r"wsl rm -rf /mnt/c/Users/Dev", "deny"),
+        (r"Get-Content .ENV", "deny"),
+        (r"Get-Content '.env::$DATA'", "deny"),
+        (r"Set-Content .\migrations\a.sql x", "deny"),
+        (r"GIT.EXE push -f", "deny"),
+        (r"Remove-Item \\server\share\data -Recurse", "ask"),
+        (r"Remove-Item C:\Users\Dev\Documents -Recurse", "ask"),
+        (r"Remove-Item $env:LOCALAPPDATA\x -Recurse", "ask"),
+        (r"Remove-Item ~\AppData\Local\hookguard -Recurse", "ask"),
+        (r"Remove-Item $env:TEMP\build -Recurse", "silent"),
+        (r"Remove-Item C:\users\dev\APP\dist -Recurse", "silent"),
+        (r"Get-Content .Env.Example", "silent"),
+    ];
+    for (command, decision) in cases {
+        assert_eq!(judge(&host, None, "PowerShell", json!({ "command": command })), decision, "{command}");
+    }
+    for command in [
+        "rm -rf /c/Users/Dev",
+        "rm -rf 'C:\\Users\\dev'",
+        "rm -rf C:/Windows",
+        "rm -rf \"$USERPROFILE\"",
+        "dd of='\\\\.\\PhysicalDrive0'",
+    ] {
+        assert_eq!(bash(&host, command), "deny", "{command}");
+    }
+    assert_eq!(judge(&host, None, "Write", json!({ "file_path": r"C:\Users\Dev\app\.Claude\Settings.json." })), "ask");
+}
+
+#[test]
+fn macos() {
+    let host = Memory::new(Platform::Mac, "/Users/dev", "/Users/dev/App")
+        .with_variable("SHELL", "/bin/zsh")
+        .with_entry("/tmp", FileKind::Link, "private/tmp")
+        .with_entry("/etc", FileKind::Link, "private/etc")
+        .with_entry("/Users/dev/App/a/b/.env", FileKind::File, "");
+    let cases = [
+        ("RM -rf /users/DEV", "deny"),
+        ("rm -rf /System", "deny"),
+        ("rm -rf /private/etc", "deny"),
+        ("cat .ENV", "deny"),
+        ("cat **/.env(.)", "deny"),
+        ("noglob git push -f &!", "deny"),
+        ("cat =(git push -f)", "deny"),
+        ("diskutil eraseDisk APFS x disk2", "deny"),
+        ("rm -rf ~/Library/Preferences", "ask"),
+        ("rm -rf /tmp/x /private/tmp/y /var/folders/ab/cd/T/z ~/Library/Caches/pip", "silent"),
+        ("for f (${(f)\"$(ls)\"}) echo $f", "silent"),
+    ];
+    for (command, decision) in cases {
+        assert_eq!(bash(&host, command), decision, "{command}");
+    }
+}
