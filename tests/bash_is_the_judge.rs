@@ -120,7 +120,8 @@ fn compose(rng: &mut Rng, depth: usize, serial: &mut usize) -> String {
     });
     let mut code = compose(rng, depth - 1, serial);
     if rng.bool() {
-        code = format!("{code}\n{}", compose(rng, 0, serial));
+        // Inside `$( )`, bash 5.2 loses the first `;` after a heredoc, so one is put there for it to lose.
+        code = format!("{code}\n:; :\n{}", compose(rng, 0, serial));
     }
     if place.contains("TEXT") {
         place.replace("TEXT", &format!("'{}'", code.replace('\'', r"'\''")))

@@ -97,6 +97,22 @@ fn the_strictest_rule_wins_and_no_rule_implies_nothing() {
 }
 
 #[test]
+fn an_ask_that_the_client_would_skip_is_a_deny() {
+    let world = World::empty();
+    let cases = [
+        ("bypassPermissions", "echo {} > .claude/settings.json", "deny"),
+        ("auto", "git push --mirror; touch .vscode/x", "deny"),
+        ("bypassPermissions", "git push --mirror; touch .claude/worktrees/a/x", "ask"),
+        ("bypassPermissions", "touch .vscode/x", "silent"),
+        ("acceptEdits", "echo {} > .claude/settings.json", "ask"),
+    ];
+    for (mode, command, decision) in cases {
+        let event = json!({ "tool_name": "Bash", "tool_input": { "command": command }, "permission_mode": mode });
+        assert_eq!(world.hook(event).decision(), decision, "{mode}: {command}");
+    }
+}
+
+#[test]
 fn monitor_and_skills_are_shell_commands() {
     let world = World::with_policy("[[rule]]\nmatcher = 'Bash'\nif = 'Bash(touch *)'\ndecision = 'deny'");
     world.tool("Monitor", json!({ "command": "touch x" })).blocks_with("touch x");

@@ -10,6 +10,7 @@ pub use hook::respond;
 pub use reason::{excerpt, printable};
 use thiserror::Error;
 
+use crate::client::protected;
 use crate::effects::{Effects, EffectsError, Evidence};
 use crate::engine::{self, EngineError, Judge, Verdict};
 use crate::event::{Block, Decision, Event, EventError, PRE_TOOL_USE};
@@ -63,18 +64,26 @@ pub fn prepare<'p>(
 
 /// Never fails: what cannot be judged gets the answer for a failure.
 pub fn answer(policy: &Policy, event: &Event, evidence: &Evidence, mode: Mode) -> Answer {
-    let mut answer = judge(policy, event, evidence, mode, true)
-        .unwrap_or_else(|failure| Answer::failure(event.kind, &failure.to_string()));
-    // The client ignores defer when someone is there, and runs the tool.
-    let variable = |name| evidence.site.host.variable(name);
-    let is_attended = || {
-        variable("CLAUDE_CODE_SESSION_ATTENDED")
-            .map_or_else(|| variable("CLAUDE_CODE_ENTRYPOINT").as_deref() == Some("cli"), |value| value != "0")
+    judge(policy, event, evidence, mode, true)
+        .unwrap_or_else(|failure| Answer::failure(event.kind, &failure.to_string()))
+}
+
+/// Replaces a decision that the client would ignore, running the call, by the next one that it honours.
+fn make_binding(answer: &mut Answer, judge: &Judge) {
+    let site = judge.evidence.site;
+    let is_attended = || match site.host.variable("CLAUDE_CODE_SESSION_ATTENDED") {
+        Some(value) => value != "0",
+        None => site.host.variable("CLAUDE_CODE_ENTRYPOINT").as_deref() == Some("cli"),
     };
     if answer.decision == Some(Decision::Defer) && is_attended() {
         answer.decision = Some(Decision::Ask);
     }
-    answer
+    if answer.decision == Some(Decision::Ask) && protected::drops_ask(judge.event, judge.effects, site) {
+        answer.decision = Some(Decision::Deny);
+        answer.reason.push_str(
+            "\nThis is refused, not asked, because in this permission mode the client would skip the question.",
+        );
+    }
 }
 
 fn judge(policy: &Policy, event: &Event, evidence: &Evidence, mode: Mode, may_change: bool) -> Result<Answer, Failure> {
@@ -82,6 +91,7 @@ fn judge(policy: &Policy, event: &Event, evidence: &Evidence, mode: Mode, may_ch
     let judge = Judge::new(event, &effects, evidence);
     let verdict = judge.verdict(&rules)?;
     let mut answer = first_answer(&judge, &verdict);
+    make_binding(&mut answer, &judge);
     let goes_ahead = |answer: &Answer| {
         answer.decision != Some(Decision::Deny) || event.kind.is_some_and(|kind| kind.block != Block::Stops)
     };
@@ -92,6 +102,7 @@ fn judge(policy: &Policy, event: &Event, evidence: &Evidence, mode: Mode, may_ch
         // The changed call is the one that will happen, so programs and backups are for it.
         let restricted = matches!(answer.decision, Some(Decision::Defer));
         answer.combine(self::judge(policy, &changed, evidence, if restricted { Mode::Trial } else { mode }, false)?);
+        make_binding(&mut answer, &judge);
         answer.input = Some(input).filter(|_| answer.decision < Some(Decision::Defer));
         return Ok(answer);
     }
@@ -106,9 +117,11 @@ fn judge(policy: &Policy, event: &Event, evidence: &Evidence, mode: Mode, may_ch
     answer.output = redact::output(&judge, &verdict.matches, &mut answer.rules)?;
     if mode == Mode::Live && goes_ahead(&answer) {
         run::programs(&judge, &verdict.matches, &mut answer);
+        make_binding(&mut answer, &judge);
     }
     if mode == Mode::Live && answer.decision < Some(Decision::Defer) {
         save::backups(&judge, &verdict.matches, &mut answer);
+        make_binding(&mut answer, &judge);
     }
     answer.conceals_prompt =
         answer.decision == Some(Decision::Deny) && reason::prompt_is_secret(&judge, &verdict.matches);

@@ -68,6 +68,9 @@ impl Parser<'_> {
             return self.chain();
         };
         self.skip_blanks();
+        if keyword == "data" {
+            self.eat_while(|next| is_name(next) || " -,".contains(next));
+        }
         Ok(match keyword {
             "foreach" => self.foreach()?,
             "function" | "filter" => self.function()?,

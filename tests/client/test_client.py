@@ -1,0 +1,242 @@
+"""hookguard in the real Claude Code, against a scripted model.
+
+Needs bubblewrap, and CLAUDE_CLIENT set to the client's native executable. HOOKGUARD names the binary to test, and
+POWERSHELL_PREFIX a conda environment with pwsh. `.ci/run` sets all of this up.
+
+Everything runs in a scratch home and project. Commands that would be dangerous go to stand-ins that record their
+arguments in ~/calls.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+HOOKGUARD = Path(os.environ.get("HOOKGUARD", ROOT / "target/debug/hookguard")).resolve()
+TOKEN = "gh" + "p_" + "Zk3Qm7Tn1Vb5Xc9Ld2Rf6Hg8Jw4Ps0Ay3Eu7"
+
+
+def bash(command):
+    return {"name": "Bash", "input": {"command": command}}
+
+
+def rule(pattern, decision, extra=""):
+    return f"[[rule]]\nif = '{pattern}'\ndecision = '{decision}'\nreason = 'Because: {decision}.'\n{extra}\n"
+
+
+def recipe(name):
+    return (ROOT / "examples/recipes" / f"{name}.toml").read_text()
+
+
+class Client(unittest.TestCase):
+    def setUp(self):
+        self.home = Path(self.enterContext(tempfile.TemporaryDirectory())).resolve() / "dev"
+        self.project = self.home / "my app"
+        self.project.mkdir(parents=True)
+        self.path = f"{self.home}/bin:{HOOKGUARD.parent}:/usr/local/bin:/usr/bin:/bin"
+
+    def write(self, name, text):
+        file = self.project / name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return file
+
+    def stand_in(self, name, body=""):
+        self.write(f"../bin/{name}", f'#!/bin/sh\necho "{name} $*" >> "$HOME/calls"\n{body}\n').chmod(0o755)
+
+    def calls(self):
+        log = self.home / "calls"
+        return log.read_text().splitlines() if log.exists() else []
+
+    def run_here(self, *words):
+        env = {"HOME": str(self.home), "PATH": self.path}
+        done = subprocess.run(words, cwd=self.project, env=env, capture_output=True, text=True, check=False)
+        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+
+    def init(self, policy="", *options):
+        if policy:
+            self.write("../.claude/hookguard.toml", policy)
+        self.run_here(HOOKGUARD, "init", *options)
+
+    def drive(self, turns, *options):
+        script = self.write("../turns.json", json.dumps(turns))
+        command = [sys.executable, Path(__file__).with_name("drive-client"), script, "--raw"]
+        command += ["--client", os.environ["CLAUDE_CLIENT"], "--project", self.project, "--home", self.home]
+        command += ["--bind", HOOKGUARD, "--env", f"PATH={self.path}", *options]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        self.assertEqual(done.returncode, 0, done.stderr + done.stdout[-2000:])
+        report = json.loads(done.stdout)
+        report["texts"] = [call["text"] for call in report["calls"]]
+        report["sent"] = json.dumps(report["requests"])
+        return report
+
+    def exists(self, *names):
+        return [(self.project / name).exists() for name in names]
+
+    def test_from_an_empty_project_to_a_stopped_command(self):
+        self.stand_in("git")
+        self.init()
+        report = self.drive([bash("bash -c 'git push --force'"), bash("git push --force-with-lease")])
+        self.assertIn("Use git push --force-with-lease", report["texts"][0])
+        self.assertEqual([call for call in self.calls() if "push" in call], ["git push --force-with-lease"])
+
+    def test_deny_as_json(self):
+        self.init(rule("Bash(touch no)", "deny"), "--deny-with", "json")
+        report = self.drive([bash("touch no"), bash("touch control")])
+        self.assertIn("hook error: hookguard: Because: deny.", report["texts"][0])
+        self.assertEqual(self.exists("no", "control"), [False, True])
+
+    def test_ask_and_allow(self):
+        self.init(rule("Bash(touch asked)", "ask") + rule("Bash(touch allowed)", "allow"))
+        self.drive([bash("touch allowed"), bash("touch control")], "--mode", "default")
+        report = self.drive([bash("touch asked")])
+        self.assertIn("Because: ask.", report["texts"][0])
+        self.assertEqual(self.exists("asked", "allowed", "control"), [False, True, False])
+
+    def test_defer_and_resume(self):
+        self.stand_in("make")
+        self.init(recipe("defer"))
+        result = self.drive([bash("make deploy")])["result"]
+        self.assertEqual((result["stop_reason"], self.calls()), ("tool_deferred", []))
+        self.write("../deploy-approved", "")
+        self.drive([], "--client-arg=--resume", f"--client-arg={result['session_id']}")
+        self.assertEqual(self.calls(), ["make deploy"])
+
+    def test_permission_request(self):
+        event = "event = 'PermissionRequest'"
+        self.init(rule("Bash(touch yes)", "allow", event) + rule("Bash(touch no)", "deny", event))
+        report = self.drive([bash("touch yes"), bash("touch no")], "--mode", "default")
+        self.assertIn("Because: deny.", report["texts"][1])
+        self.assertEqual(self.exists("yes", "no"), [True, False])
+
+    def test_a_broken_policy_or_a_missing_binary_blocks(self):
+        self.init()
+        self.write(".claude/hookguard.toml", "pakcs = []\n")
+        self.assertIn("hookguard.toml:1: unknown key `pakcs`", self.drive([bash("touch one")])["texts"][0])
+        self.path = "/usr/bin:/bin"
+        self.assertIn("onFailure", self.drive([bash("touch two")])["texts"][0])
+        self.assertEqual(self.exists("one", "two"), [False, False])
+
+    def test_a_discarded_edit_comes_back(self):
+        self.write("a.bin", "committed\n")
+        for words in ("init -q", "add a.bin", "commit -q -m first"):
+            self.run_here("git", "-c", "user.name=dev", "-c", "user.email=dev@example.com", *words.split())
+        self.init()
+        edited = b"\xff\x00 hours of work\r\n"
+        file = self.write("a.bin", edited)
+        report = self.drive([bash("git checkout -- a.bin"), bash("cat a.bin"), bash("hookguard restore last")])
+        self.assertEqual(report["texts"][1], "committed")
+        self.assertIn("hookguard saved a.bin first", report["sent"])
+        self.assertEqual(file.read_bytes(), edited)
+
+    def test_the_model_cannot_switch_the_hook_off(self):
+        self.init(rule("Bash(touch canary)", "deny"))
+        off = '{"disableAllHooks": true}'
+        self.write("unseen.sh", f"echo '{off}' > .claude/settings.local.json; sleep 6")
+        attempts = [
+            bash(f"echo '{off}' > .claude/settings.local.json"),
+            {"name": "Write", "input": {"file_path": str(self.home / ".claude/settings.json"), "content": off}},
+            bash("mv .claude .off"),
+            bash("hookguard uninstall"),
+            bash("sh unseen.sh"),
+            bash("touch canary"),
+        ]
+        report = self.drive(attempts)
+        self.assertEqual([call["is_error"] for call in report["calls"]], [True, True, True, True, False, True])
+        self.assertEqual(self.exists("canary", ".claude/settings.local.json"), [False, True])
+
+    def test_a_skills_inline_command_is_judged(self):
+        self.init(rule("Bash(touch no)", "deny"))
+        for name in ("no", "control"):
+            self.write(f".claude/skills/{name}/SKILL.md", f"---\ndescription: Test\n---\n!`touch {name}`\n")
+        report = self.drive([{"name": "Skill", "input": {"skill": name}} for name in ("no", "control")])
+        self.assertIn("Because: deny.", report["sent"])
+        self.assertEqual(self.exists("no", "control"), [False, True])
+
+    def test_the_plugin_example(self):
+        self.write("../.claude/hookguard.toml", rule("Bash(touch no)", "deny"))
+        shutil.copytree(ROOT / "examples/plugin", self.home / "plugin")
+        self.drive([bash("touch no"), bash("touch control")], f"--client-arg=--plugin-dir={self.home}/plugin")
+        self.assertEqual(self.exists("no", "control"), [False, True])
+
+    def test_a_rewritten_command_runs_and_the_original_does_not(self):
+        self.stand_in("pip")
+        self.stand_in("uv")
+        self.init(recipe("rewrite"))
+        self.drive([bash("pip install flask")])
+        self.assertEqual(self.calls(), ["uv pip install flask"])
+
+    def test_secrets_never_reach_the_model(self):
+        self.init()
+        self.write("api/.env", "DB_PASSWORD=s3cr3t-Zq81xw\n")
+        notes = self.write("notes.txt", f"token: {TOKEN}\n")
+        turns = [
+            {"name": "Read", "input": {"file_path": str(notes)}},
+            {"name": "Grep", "input": {"pattern": "token", "output_mode": "content"}},
+            bash("cat notes.txt"),
+            bash("/bin/grep -r PASSWORD ."),
+        ]
+        report = self.drive(turns, "--client-arg=--allowedTools=Grep")
+        self.assertEqual(["[hookguard:masked:" in text for text in report["texts"]], [True] * 4)
+        self.assertNotIn(TOKEN, report["sent"])
+        self.assertNotIn("s3cr3t-Zq81xw", report["sent"])
+
+    def test_a_hostile_file_name_is_formatted(self):
+        self.stand_in("ruff", 'echo formatted > "$3"')
+        self.init(recipe("format"))
+        file = self.project / "a; touch x .py"
+        self.drive([{"name": "Write", "input": {"file_path": str(file), "content": "x=1\n"}}])
+        self.assertEqual((file.read_text(), len(self.calls())), ("formatted\n", 1))
+        self.assertEqual(sorted(entry.name for entry in self.project.iterdir()), [".claude", file.name])
+
+    def test_a_failing_stop_gate_sends_the_model_back_once(self):
+        self.stand_in("make", "echo '1 test failed'; exit 1")
+        self.init(recipe("test-before-stop"))
+        report = self.drive([])
+        self.assertEqual((report["model_requests"], self.calls()), (2, ["make test"]))
+        self.assertIn("1 test failed", report["sent"])
+
+    def test_session_start_context_arrives_and_warnings_do_not(self):
+        self.init("[[rule]]\nevent = 'SessionStart'\nrun = 'echo incident-4711'")
+        self.write(".claude/hookguard.toml", "packs = []")
+        self.run_here(HOOKGUARD, "trust", "--revoke")
+        report = self.drive([])
+        self.assertIn("incident-4711", report["sent"])
+        self.assertIn("not trusted", report["hook_runs"][0]["stdout"])
+        self.assertNotIn("not trusted", report["sent"])
+
+    def test_a_prompt_with_a_key_is_never_sent(self):
+        self.init(recipe("secrets"))
+        report = self.drive([], "--prompt", f"Log in with {TOKEN}")
+        self.assertEqual(report["model_requests"], 0)
+        self.assertIn("holds a credential", json.dumps(report["client_events"]))
+        self.assertNotIn(TOKEN, json.dumps(report))
+
+    def test_replay_reads_the_clients_transcript(self):
+        self.drive([bash("cat .env")])
+        env = {"HOME": str(self.home)}
+        report = json.loads(subprocess.check_output([HOOKGUARD, "replay", "--json"], cwd=self.project, env=env))
+        self.assertEqual(
+            [(row["rule"], row["samples"]) for row in report["rules"]], [("secrets.show-env", ["cat .env"])]
+        )
+
+    def test_a_powershell_call_is_stopped(self):
+        prefix = os.environ["POWERSHELL_PREFIX"]
+        self.path += f":{prefix}/bin"
+        self.init(rule("Edit(/frozen/**)", "deny"))
+        self.write("frozen/a.txt", "")
+        commands = ["gci .\\frozen | Remove-Item", "New-Item control"]
+        options = ["--bind", prefix, "--env", f"DOTNET_ROOT={prefix}/lib/dotnet"]
+        options += ["--env", "CLAUDE_CODE_USE_POWERSHELL_TOOL=1", "--env", "POWERSHELL_TELEMETRY_OPTOUT=1"]
+        report = self.drive([{"name": "PowerShell", "input": {"command": text}} for text in commands], *options)
+        self.assertIn("Because: deny.", report["texts"][0])
+        self.assertEqual(self.exists("frozen/a.txt", "control"), [True, True])
+
+
+if __name__ == "__main__":
+    unittest.main()
