@@ -61,5 +61,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     if env::var("CARGO_CFG_TARGET_ENV")? == "msvc" {
         println!("cargo::rustc-link-arg-bins=/STACK:8388608");
     }
+    // Relocating a position-independent binary is a third of the page faults of a run. The heap, the stack and the
+    // libraries still get random addresses.
+    let is_static = env::var("CARGO_CFG_TARGET_FEATURE").is_ok_and(|features| features.contains("crt-static"));
+    if env::var("TARGET")?.ends_with("-linux-gnu") && !is_static {
+        println!("cargo::rustc-link-arg-bins=-no-pie");
+    }
     Ok(())
 }

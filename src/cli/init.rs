@@ -80,10 +80,9 @@ impl Edit {
     }
 
     fn diff(&self) -> String {
-        similar::TextDiff::from_lines(&self.before, &self.after)
-            .unified_diff()
-            .header(&self.file, &self.file)
-            .to_string()
+        let mut options = diffy::DiffOptions::new();
+        options.set_original_filename(self.file.clone()).set_modified_filename(self.file.clone());
+        if self.changes() { options.create_patch(&self.before, &self.after).to_string() } else { String::new() }
     }
 
     /// Writes through a link, so that a settings file kept among dotfiles stays there.

@@ -114,7 +114,7 @@ impl<'a> Evidence<'a> {
         let inside = if is_link { path::parent(path).unwrap_or("/") } else { path };
         let root = git::root(host, inside).filter(|_| host.kind(inside).is_some() || target.extent != Extent::Contents);
         let entries = match &root {
-            Some(root) => cached(&self.statuses, root, || git::status(host, root)),
+            Some(root) => self.status(root, path),
             None if target.how == How::Discard => return Loss::default(),
             // Outside a repository, git brings nothing back.
             None => Rc::new(Some(vec![(Standing::Untracked, path::name(path).to_owned())])),
@@ -125,7 +125,8 @@ impl<'a> Evidence<'a> {
         let mut loss = nothing;
         for (standing, relative) in entries.iter().filter(|(standing, _)| target.destroys.contains(standing)) {
             let file = path::join(base, relative);
-            let start = match (path::below(path, &file), path::below(&file, path)) {
+            let (folded, folded_file) = (self.site.platform.fold(path), self.site.platform.fold(&file));
+            let start = match (path::below(&folded, &folded_file), path::below(&folded_file, &folded)) {
                 (_, Some(_)) => path,
                 (Some(_), _) if target.extent != Extent::One => &file,
                 _ => continue,
@@ -137,6 +138,14 @@ impl<'a> Evidence<'a> {
             }
         }
         loss
+    }
+
+    /// In a large repository, asking about one top-level entry is far quicker. For many paths, asking once is.
+    fn status(&self, root: &str, path: &str) -> Rc<Option<Vec<(Standing, String)>>> {
+        let top = path::below(root, path).and_then(|inside| path::names(inside).next()).unwrap_or_default();
+        let is_new = !self.statuses.borrow().contains_key(&path::join(root, top));
+        let top = if is_new && self.statuses.borrow().len() >= 2 { "" } else { top };
+        cached(&self.statuses, &path::join(root, top), || git::status(self.site.host, root, top))
     }
 
     /// Whether `start`, at or in the untracked entry `entry`, lies in a folder of build output.
@@ -163,7 +172,7 @@ impl<'a> Evidence<'a> {
                     return loss.certain = false;
                 };
                 let kept = |(name, kind): &&(String, FileKind)| {
-                    !is_surely_build_output(name) && !(*kind == FileKind::Directory && is_build_output(name))
+                    !if *kind == FileKind::Directory { is_build_output(name) } else { is_surely_build_output(name) }
                 };
                 pending.extend(entries.iter().rev().filter(kept).map(|(name, kind)| (format!("{file}/{name}"), *kind)));
             }

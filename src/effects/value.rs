@@ -22,6 +22,8 @@ impl Marks {
     pub const GUESSED: Self = Self(16);
     /// The value of an environment variable that may be private.
     pub const ENVIRONMENT: Self = Self(32);
+    /// Names of files, which are a local program's output even where we know them.
+    pub const LISTED: Self = Self(64);
 
     pub fn any(self, of: Self) -> bool {
         self.0 & of.0 != 0
@@ -120,7 +122,7 @@ impl Value {
 
     /// Unknown text made from this.
     pub fn obscured(&self) -> Self {
-        let marks = if self.is_blank() { Marks::NONE } else { Marks::OPAQUE };
+        let marks = if self.is_blank() || self.flow.marks.any(Marks::LISTED) { Marks::NONE } else { Marks::OPAQUE };
         Self::unknown(Flow { found: Vec::new(), ..self.flow.clone() }).marked(marks)
     }
 

@@ -46,10 +46,7 @@ impl Judge<'_> {
             }
             (Test::FedBy(sources), _) => self.is_fed_by(sources, effect)?,
             (Test::Disarms, _) => match self.effects.command_of(effect) {
-                Some(command) => {
-                    let sources = command.arguments.value("--setting-sources");
-                    sources.is_some_and(|sources| client::health::is_left_out(self.evidence.site, &sources.text))
-                }
+                Some(command) => self.starts_unguarded(command, effect),
                 None => client::health::disarmed(self.evidence.site, self.event).is_some(),
             },
             (test, _) if test.is_about_event() => self.holds_of_event(test)?,
@@ -71,6 +68,27 @@ impl Judge<'_> {
             },
         };
         Ok(holds == condition.wanted)
+    }
+
+    /// Whether a client's options leave hookguard out, or switch hooks off.
+    fn starts_unguarded(&self, command: &Command, effect: &Effect) -> bool {
+        let site = self.evidence.site;
+        let switches_off = |text: &str| text.contains("disableAllHooks") || text.contains("allowManagedHooksOnly");
+        let by_settings = command.arguments.value("--settings").is_some_and(|settings| {
+            let on_disk = site.read_small(&site.absolute(&effect.cwd, &settings.text));
+            command
+                .given
+                .iter()
+                .map(|given| &given.text)
+                .chain(&on_disk)
+                .chain([&settings.text])
+                .any(|text| switches_off(text))
+        });
+        by_settings
+            || command
+                .arguments
+                .value("--setting-sources")
+                .is_some_and(|sources| client::health::is_left_out(site, &sources.text))
     }
 
     fn holds_of_event(&self, test: &Test) -> Judged<bool> {

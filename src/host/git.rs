@@ -35,8 +35,9 @@ pub fn branch(host: &dyn Host, root: &str) -> Option<String> {
     Some(head.trim_start_matches("ref:").trim().strip_prefix("refs/heads/")?.to_owned())
 }
 
-/// What git could not bring back under `root`, as relative paths. A folder with no tracked file comes as one entry.
-pub fn status(host: &dyn Host, root: &str) -> Option<Vec<(Standing, String)>> {
+/// What git could not bring back under `root/within`, relative to `root`. A folder with no tracked file comes as one entry.
+pub fn status(host: &dyn Host, root: &str, within: &str) -> Option<Vec<(Standing, String)>> {
+    let pathspec = format!(":(literal,icase){}", if within.is_empty() { "." } else { within });
     let arguments = [
         "status",
         "--porcelain",
@@ -45,6 +46,8 @@ pub fn status(host: &dyn Host, root: &str) -> Option<Vec<(Standing, String)>> {
         "--untracked-files=normal",
         "--ignored=matching",
         "--ignore-submodules=dirty",
+        "--",
+        &pathspec,
     ];
     let (0, output) = host.git(root, &inert_config(host, root)?, &arguments)? else {
         return None;

@@ -1,5 +1,6 @@
 //! Where a call happens: its directory, project and home, and hookguard's own files.
 
+use std::borrow::Cow;
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 
@@ -56,22 +57,31 @@ impl<'h> Site<'h> {
 
     /// Where an absolute path leads once links are followed. `..` is taken after the link before it, as the system does.
     pub fn real(&self, path: &str) -> String {
-        let mut pending: Vec<String> = path::names(path).rev().map(str::to_owned).collect();
-        let (mut real, mut followed) = ("/".to_owned(), 0);
-        while let Some(name) = pending.pop() {
-            let next = path::join(&real, &format!("./{name}"));
-            match self.link(&next).filter(|_| followed < limits::LINKS) {
-                Some(target) => {
-                    followed += 1;
-                    pending.extend(path::names(&target).rev().map(str::to_owned));
-                    if target.starts_with('/') {
-                        real = "/".to_owned();
-                    }
-                }
-                None => real = next,
-            }
+        // Going up from a name that is not known leads anywhere.
+        if path.contains(UNKNOWN) && path.contains("..") {
+            return path::join("/", path);
         }
-        real
+        let (mut real, mut pending) = (String::with_capacity(path.len()), Cow::from(path));
+        'links: for followed in 0.. {
+            let mut names = pending.split('/');
+            while let Some(name) = names.next() {
+                let parent_length = real.len();
+                match name {
+                    "" | "." => {}
+                    ".." => real.truncate(real.rfind('/').unwrap_or(0)),
+                    _ => real.extend(["/", name]),
+                }
+                if let Some(target) =
+                    (real.len() > parent_length && followed < limits::LINKS).then(|| self.link(&real)).flatten()
+                {
+                    real.truncate(if target.starts_with('/') { 0 } else { parent_length });
+                    pending = names.fold(target, |rest, name| rest + "/" + name).into();
+                    continue 'links;
+                }
+            }
+            break;
+        }
+        if real.is_empty() { "/".to_owned() } else { real }
     }
 
     fn link(&self, path: &str) -> Option<String> {

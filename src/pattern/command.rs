@@ -182,7 +182,7 @@ fn loosely(pattern: &str, command: &Command, line: Line) -> bool {
             || (command.dialect == Dialect::PowerShell || line.site.platform != path::Platform::Linux)
                 && name.eq_ignore_ascii_case(program)
     };
-    if !same(&command.name) && !(arguments.ignores_case && same(given)) {
+    if !(same(&command.name) || (arguments.ignores_case && same(given))) {
         return false;
     }
     let rest = pattern.split_once(' ').map_or("", |(_, rest)| rest);

@@ -100,7 +100,7 @@ impl Permission {
     pub fn matches_call(&self, event: &Event) -> bool {
         let Some(tool) = event.tool().map(tools::canonical) else { return false };
         let is_shell = tool == "Monitor" && event.command().is_some();
-        if !glob::wildcard(&self.tool, tool) && !(is_shell && self.tool == "Bash") {
+        if !(glob::wildcard(&self.tool, tool) || (is_shell && self.tool == "Bash")) {
             return false;
         }
         let has = |name: &str, wanted: &str| match event.input(name) {

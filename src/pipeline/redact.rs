@@ -43,8 +43,10 @@ fn masked(value: &Value, find: Finder) -> Result<Option<Value>, PatternError> {
         }
         Value::Array(items) => {
             for (index, item) in items.iter().enumerate() {
-                if let Some(item) = masked(item, find)? {
-                    copy.get_or_insert_with(|| value.clone()).get_mut(index).map(|slot| *slot = item);
+                if let Some(item) = masked(item, find)?
+                    && let Some(slot) = copy.get_or_insert_with(|| value.clone()).get_mut(index)
+                {
+                    *slot = item;
                 }
             }
         }
@@ -54,11 +56,13 @@ fn masked(value: &Value, find: Finder) -> Result<Option<Value>, PatternError> {
                 || fields.contains_key("mimeType")
                 || fields.contains_key("media_type");
             let is_text = |key: &str| {
-                !matches!(key, "base64" | "blob" | "type" | "mode") && !(is_image && matches!(key, "data" | "stdout"))
+                !(matches!(key, "base64" | "blob" | "type" | "mode") || (is_image && matches!(key, "data" | "stdout")))
             };
             for (key, field) in fields.iter().filter(|(key, _)| is_text(key)) {
-                if let Some(field) = masked(field, find)? {
-                    copy.get_or_insert_with(|| value.clone()).get_mut(key).map(|slot| *slot = field);
+                if let Some(field) = masked(field, find)?
+                    && let Some(slot) = copy.get_or_insert_with(|| value.clone()).get_mut(key)
+                {
+                    *slot = field;
                 }
             }
         }

@@ -121,7 +121,7 @@ pub static CONDITIONS: &[Key] = &[
     key(
         "disarms",
         Shape::Switch,
-        "The changed settings, or the command's --setting-sources, would leave hookguard out",
+        "The changed settings, or the settings that a `claude` command picks, would switch hookguard off",
     ),
     key("loses", Shape::Choices(|| vec!["changes", "untracked"]), "It would destroy work that git cannot bring back"),
 ];

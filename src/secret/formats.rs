@@ -131,12 +131,13 @@ pub fn private_keys(text: &str) -> Vec<Finding> {
     const GAP: usize = 300;
     let (mut found, mut done) = (Vec::new(), 0);
     for start in memmem::find_iter(text.as_bytes(), "PRIVATE KEY") {
-        let line = text.get(..start).and_then(|before| before.rsplit_once("-----")).map_or("", |(_, label)| label);
-        if start < done || line.len() > 32 {
+        let before = text.as_bytes().get(start.saturating_sub(40)..start).unwrap_or_default();
+        let line = memmem::rfind(before, b"-----").and_then(|dashes| before.get(dashes + 5..)).unwrap_or_default();
+        if start < done {
             continue;
         }
-        let is_end = line.starts_with("END ");
-        if line.starts_with("BEGIN ") {
+        let is_end = line.starts_with(b"END ");
+        if line.starts_with(b"BEGIN ") {
             done = body_lines(text, start + "PRIVATE KEY".len(), text.len(), GAP, &mut found);
         } else if is_end && start > done + 64 {
             // The output starts part of the way through a key.
@@ -170,7 +171,7 @@ fn body_lines(text: &str, mut at: usize, limit: usize, gap: usize, found: &mut V
             found.push(finding);
             short = None;
         } else if run.len() >= 4
-            && (short.is_none() || run.len() % 4 == 0 && is_mixed)
+            && (short.is_none() || run.len().is_multiple_of(4) && is_mixed)
             && (is_mixed || run.ends_with('='))
         {
             short = Some(finding);

@@ -26,7 +26,7 @@ impl Parser<'_> {
         let number = self.eat_while(|byte| byte.is_ascii_digit());
         let named = number.is_empty() && self.eat("{") && !self.eat_while(is_name_byte).is_empty() && self.eat("}");
         let prefixed = self.at != start;
-        let fits = (named || !number.is_empty() || !prefixed) && !(prefixed && self.sees("&"));
+        let fits = !prefixed || ((named || !number.is_empty()) && !self.sees("&"));
         let substitution = self.sees("<(") || self.sees(">(");
         let Some(operator) = (fits && !substitution).then(|| self.eat_any(&OPERATORS)).flatten() else {
             self.at = start;

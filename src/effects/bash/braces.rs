@@ -9,6 +9,8 @@ enum Token<'w> {
     Other(&'w Part),
 }
 
+type Choices<'w> = Vec<Vec<Token<'w>>>;
+
 impl Analyzer<'_> {
     /// The words that the braces in a word make, or `None` if it has none.
     pub(super) fn expand_braces(&mut self, parts: &[Part]) -> Followed<Option<Vec<Vec<Part>>>> {
@@ -42,7 +44,7 @@ impl Analyzer<'_> {
     }
 
     /// The first `{a,b}` or `{1..3}`: where it opens and closes, and its choices.
-    fn first_group<'w>(&mut self, tokens: &[Token<'w>]) -> Followed<Option<(usize, usize, Vec<Vec<Token<'w>>>)>> {
+    fn first_group<'w>(&mut self, tokens: &[Token<'w>]) -> Followed<Option<(usize, usize, Choices<'w>)>> {
         for open in (0..tokens.len()).filter(|at| matches!(tokens.get(*at), Some(Token::Bare('{')))) {
             let (mut choices, mut current, mut depth) = (Vec::new(), Vec::new(), 0);
             for (at, token) in tokens.iter().enumerate().skip(open + 1) {
@@ -67,7 +69,7 @@ impl Analyzer<'_> {
         Ok(None)
     }
 
-    fn sequence<'w>(&mut self, tokens: &[Token<'w>]) -> Followed<Option<Vec<Vec<Token<'w>>>>> {
+    fn sequence<'w>(&mut self, tokens: &[Token<'w>]) -> Followed<Option<Choices<'w>>> {
         let text: String = tokens.iter().map(|token| if let Token::Bare(next) = token { *next } else { ' ' }).collect();
         let (from, to, step) = match text.split("..").collect::<Vec<_>>().as_slice() {
             [from, to] => (*from, *to, Some(1)),

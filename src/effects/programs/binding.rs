@@ -106,7 +106,7 @@ impl Analyzer<'_> {
         let mut add = |name: &str, items: Vec<Option<Value>>| {
             let options::Declared { names, values, role, .. } = parameter(row, name).unwrap_or_default();
             for value in items {
-                let on = values > 0 || !value.as_ref().is_some_and(|value| value.text == "false");
+                let on = values > 0 || value.as_ref().is_none_or(|value| value.text != "false");
                 arguments.flags.push(Flag { name: name.to_owned(), names, value, role, on, position: 0 });
             }
         };

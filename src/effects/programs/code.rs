@@ -90,7 +90,7 @@ impl Analyzer<'_> {
                 (code.clone(), Via::Argument, rest)
             }
             Some((script, rest))
-                if !is_standard_input(&script.text) && !(language == Language::Shell && arguments.has("-s")) =>
+                if !(is_standard_input(&script.text) || (language == Language::Shell && arguments.has("-s"))) =>
             {
                 let mut code = self.load(call, script, false)?;
                 code.flow.reads.clear();

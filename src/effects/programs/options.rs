@@ -71,7 +71,7 @@ impl<'w> Sorter<'w> {
                 self.sorted.dashes = (!options).then_some(self.sorted.operands.len());
             } else if options && is_flag {
                 self.flag(word);
-                options = !self.sorted.flags.last().is_some_and(|flag| flag.role == "module");
+                options = self.sorted.flags.last().is_none_or(|flag| flag.role != "module");
             } else {
                 options &= self.positional(word);
             }

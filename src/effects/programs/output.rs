@@ -1,5 +1,7 @@
 //! Programs whose output can be known, so that the usual substitutions resolve.
 
+use std::rc::Rc;
+
 use base64::Engine;
 
 use super::Call;
@@ -7,6 +9,7 @@ use crate::effects::analyzer::{Analyzer, Budget, Followed};
 use crate::effects::command::Standing;
 use crate::effects::effect::{How, Target};
 use crate::effects::env::{Env, Outcome, Status};
+use crate::effects::filter::{Filter, Found};
 use crate::effects::value::{Flow, Marks, Value};
 use crate::host::git;
 use crate::path;
@@ -135,6 +138,29 @@ pub fn located(this: &Analyzer, names: &[Value], env: &Env) -> Outcome {
 
 pub fn which(this: &mut Analyzer, call: &mut Call) -> Followed<()> {
     call.outcome = Some(located(this, &call.arguments.operands, &call.env));
+    Ok(())
+}
+
+/// A plain `ls` names the files that it is given, or what is in the current directory.
+pub fn ls(this: &mut Analyzer, call: &mut Call) -> Followed<()> {
+    let arguments = &call.arguments;
+    let is_folder =
+        |word: &Value| !arguments.has("-d") && this.is_directory(&this.absolute(&word.text, &call.env), &call.env);
+    if arguments.has("-l") || arguments.has("-R") || arguments.operands.iter().any(is_folder) {
+        return Ok(());
+    }
+    let filter = Filter {
+        depth: Some(1),
+        skips_hidden_at_top: !arguments.has("-a") && !arguments.has("-A"),
+        ..Filter::default()
+    };
+    let here = Flow {
+        found: vec![Rc::new(Found { root: call.env.cwd.to_string(), filter, folders: true })],
+        ..Flow::default()
+    };
+    let listing =
+        if arguments.operands.is_empty() { Value::unknown(here) } else { Value::joined(&arguments.operands, "\n") };
+    call.prints(listing.with_text(format!("{}\n", listing.text)).marked(Marks::GUESSED | Marks::LISTED));
     Ok(())
 }
 

@@ -5,12 +5,12 @@ use std::rc::Rc;
 use super::code::Language;
 use super::{Call, Via};
 use crate::effects::analyzer::{Analyzer, Followed};
+use crate::effects::command::Arguments;
 use crate::effects::effect::{How, Target};
 use crate::effects::value::{Marks, Value};
 
 /// The script of sed or awk, and the operands after it.
-fn script(call: &Call) -> (Value, &[Value]) {
-    let arguments = &call.arguments;
+fn script(arguments: &Arguments) -> (Value, &[Value]) {
     let mut operands = arguments.operands.as_slice();
     // BSD sed's `-i` takes the backup suffix as a word of its own.
     if let [suffix, rest @ ..] = operands
@@ -29,11 +29,12 @@ fn script(call: &Call) -> (Value, &[Value]) {
 
 /// Reads or edits the files, and returns the script.
 fn process_files(this: &mut Analyzer, call: &mut Call) -> Followed<Value> {
-    let (script, files) = script(call);
+    let arguments = Rc::clone(&call.arguments);
+    let (script, files) = script(&arguments);
     let in_place = call.arguments.switched("inplace")
         || call.arguments.value("-i").is_some_and(|library| library.text == "inplace");
-    for file in files.to_vec() {
-        if in_place { this.edit_in_place(call, &file)? } else { this.read_input(call, &file, false)? }
+    for file in files {
+        if in_place { this.edit_in_place(call, file)? } else { this.read_input(call, file, false)? }
     }
     call.described &= call.arguments.values("rules").next().is_none();
     Ok(script)
@@ -158,7 +159,7 @@ pub fn jq(_: &mut Analyzer, call: &mut Call) -> Followed<()> {
 
 /// A patch whose text is known changes the files that it names.
 pub fn patch(this: &mut Analyzer, call: &mut Call) -> Followed<()> {
-    let diff = Rc::new(call.data());
+    let diff = call.data();
     let strip =
         call.arguments.value("-p").and_then(|count| count.text.parse().ok()).unwrap_or(usize::from(call.name == "git"));
     let headers = diff.text.lines().filter_map(|line| line.strip_prefix("+++ ").or(line.strip_prefix("--- ")));

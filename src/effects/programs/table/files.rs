@@ -7,7 +7,7 @@ const COPY: &str = "-r|-R|--recursive:recursive -a|--archive:recursive -t|--targ
     -n|--no-clobber -f|--force -S|--suffix= --help,--version:dry";
 
 pub const ROWS: &[Row] = &[
-    row("ls dir eza exa lsd", "look*").options("-I|--ignore= -w|--width= -T|--tabsize= --color=?").is(PURE | HERE),
+    row("ls dir eza exa lsd", "look*").options("-I|--ignore= -w|--width= -T|--tabsize= --color=? -d|--directory").is(PURE | HERE).then(output::ls),
     row("find", "").options("-name,-iname,-path,-ipath,-regex,-printf=").is(PURE | WHOLE_WORDS).then(find::find),
     row("rm", "remove*").options("-r|-R|--recursive:recursive -f|--force -d|--dir -v|--verbose --help,--version:dry").then(output::rm),
     row("mkdir", "create*").options("-m|--mode= -p|--parents").then(output::mkdir),

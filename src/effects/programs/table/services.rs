@@ -71,5 +71,5 @@ pub const ROWS: &[Row] = &[
     row("redis-cli valkey-cli", "").options("-h= -p= -a= -n= -u= -s= --user= --pass= -r= -i= --pattern="),
     row("mongo mongosh", "text load*").options("--eval= -f|--file=load --host= --port= -u|--username= -p|--password="),
     row("hookguard", "").options("--policy= --deny-with= -h|--help").is(GLOBAL | SUBCOMMANDS),
-    row("claude", "").options("--settings= --setting-sources= -p|--print --model= --permission-mode= --append-system-prompt= --system-prompt= --bare"),
+    row("claude", "").options("--settings=load --setting-sources= -p|--print --model= --permission-mode= --append-system-prompt= --system-prompt= --bare"),
 ];

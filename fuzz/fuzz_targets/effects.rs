@@ -1,0 +1,17 @@
+//! A command to its effects, in both shells.
+
+#![no_main]
+
+use hookguard::effects::Effects;
+use hookguard::event::Event;
+use hookguard::host::Site;
+use serde_json::json;
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    let host = hookguard_fuzz::host(text);
+    for tool in ["Bash", "PowerShell"] {
+        let event = Event::call(tool, json!({ "command": text }));
+        let effects = Effects::of(&event, &Site::new(&host, None, None), &[]).unwrap_or_default();
+        assert!(effects.list.iter().all(|effect| text.get(effect.source.start..effect.source.end).is_some()));
+    }
+});
