@@ -7,7 +7,7 @@ use support::{World, source};
 #[test]
 fn default_packs() {
     let world = World::new();
-    for file in ["basics", "reported", "spellings", "powershell"] {
+    for file in ["basics", "reported", "everyday", "spellings", "powershell"] {
         world.passes(&format!("fixtures/default/{file}.jsonl"), None);
     }
 }

@@ -16,6 +16,16 @@ pub enum Status {
     Either,
 }
 
+impl Status {
+    pub fn negated(self) -> Self {
+        match self {
+            Self::Succeeded => Self::Failed,
+            Self::Failed => Self::Succeeded,
+            Self::Either => Self::Either,
+        }
+    }
+}
+
 /// What running something gives back.
 #[derive(Clone, Debug)]
 pub struct Outcome {
@@ -23,12 +33,28 @@ pub struct Outcome {
     pub status: Status,
     /// The branch that it checks out if it succeeds.
     pub switch: Option<Rc<Switch>>,
+    pub absence: Option<Absence>,
 }
 
 impl Outcome {
     pub fn new(output: Value) -> Self {
-        Self { output, status: Status::Either, switch: None }
+        Self { output, status: Status::Either, switch: None, absence: None }
     }
+}
+
+/// A file that is missing or empty if a test ends with this status.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Absence {
+    pub status: Status,
+    pub path: Rc<str>,
+}
+
+/// A folder of this machine that a container sees.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Mount {
+    pub local: String,
+    pub inside: String,
+    pub read_only: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -66,7 +92,7 @@ pub struct Input {
     pub taken: usize,
 }
 
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, Default)]
 pub struct Env {
     pub cwd: Rc<str>,
     /// Those set in the line; the others are looked up in hookguard's own environment.
@@ -76,6 +102,9 @@ pub struct Env {
     pub remote: bool,
     pub altered: bool,
     pub branch: Option<Rc<Switch>>,
+    /// A file that a test has shown to be missing or empty on the way here.
+    pub absent: Option<Rc<str>>,
+    pub mounts: Vec<Mount>,
 }
 
 /// Variables that change how a program reports, not what it does.
@@ -109,8 +138,13 @@ const PUBLIC: [&str; 6] = ["USER", "PATH", "SHELL", "TMPDIR", "LANG", "CLAUDE_PR
 
 impl Env {
     pub fn new(cwd: &str) -> Self {
-        let (variables, functions) = Default::default();
-        Self { cwd: cwd.into(), variables, functions, stdin: None, remote: false, altered: false, branch: None }
+        Self { cwd: cwd.into(), ..Self::default() }
+    }
+
+    /// Whether two ways through one shell have come to the same, whatever tests they passed.
+    pub fn is_like(&self, other: &Self) -> bool {
+        (&self.cwd, self.altered, &self.branch) == (&other.cwd, other.altered, &other.branch)
+            && (&self.variables, &self.functions, &self.stdin) == (&other.variables, &other.functions, &other.stdin)
     }
 
     /// The environment of a command on another machine, which gets only our standard input.

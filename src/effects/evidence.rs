@@ -106,9 +106,13 @@ impl<'a> Evidence<'a> {
         let path = target.paths.get(1).map_or(target.path(), String::as_str);
         let host = self.site.host;
         let is_link = target.paths.len() == 1 && host.link(path).is_some();
-        if target.how != How::Discard
-            && ((host.kind(path).is_none() && !is_link) || self.site.place(path) == Place::Cache)
-        {
+        let is_missing = host.kind(path).is_none() && !is_link;
+        let is_safe = match target.how {
+            // A repository that is yet to be made in a temporary folder holds nobody's work.
+            How::Discard => is_missing && self.site.place(path) == Place::Temp,
+            _ => is_missing || self.site.place(path) == Place::Cache,
+        };
+        if is_safe {
             return nothing;
         }
         let inside = if is_link { path::parent(path).unwrap_or("/") } else { path };

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::analyzer::{Analyzer, Budget, Followed};
 use super::effect::{Access, Action, Extent, How, Target};
-use super::env::Env;
+use super::env::{Env, Mount};
 use super::filter::{Filter, Found};
 use super::value::{Flow, Marks, Value};
 use crate::host::{FileKind, Place};
@@ -134,6 +134,12 @@ impl Analyzer<'_> {
         if is_stream(&path) {
             return Ok(None);
         }
+        if let Some(local) = self.touch_mounted(&target, &path, actor)? {
+            return Ok(Some(local));
+        }
+        if target.how == How::Overwrite && actor.env.absent.as_deref() == Some(&path) {
+            (target.how, target.destroys) = (How::Create, &[]);
+        }
         self.spend(Budget::Words, 1)?;
         self.spend(Budget::Bytes, path.len())?;
         if target.access == Access::Delete && target.extent == Extent::Tree {
@@ -148,6 +154,21 @@ impl Analyzer<'_> {
         target.paths.retain(|other| *other != path);
         target.paths.insert(0, path);
         Ok(Some(self.add(Action::Touch(target), actor.command, actor.env)))
+    }
+
+    /// Touches what a container's path stands for on this machine. Returns that effect, if it is all there is to the path.
+    fn touch_mounted(&mut self, target: &Target, path: &str, actor: Actor) -> Followed<Option<usize>> {
+        let reached = |mount: &&Mount| !mount.read_only || matches!(target.access, Access::Look | Access::Read);
+        for mount in actor.env.mounts.iter().filter(reached) {
+            let (local, env) = (Target { remote: false, ..target.clone() }, Env::new(&mount.local));
+            let actor = Actor { env: &env, ..actor };
+            if let Some(rest) = path::below(&mount.inside, path) {
+                return self.touch_path(local, &format!("./{rest}"), actor);
+            } else if target.recursive && path::below(path, &mount.inside).is_some() {
+                self.touch_path(local, "./", actor)?;
+            }
+        }
+        Ok(None)
     }
 
     fn other_spellings(&self, text: &str, path: &str, follow: bool, access: Access, env: &Env) -> Vec<String> {
@@ -265,6 +286,11 @@ impl Analyzer<'_> {
         if self.site.place(path) != Place::Outside || path::below(&self.site.home, path).is_some() {
             self.files.made.extend(path::ancestors(path).map(str::to_owned));
         }
+    }
+
+    /// The path, if a regular file is there now. A test for a file says nothing about a device or a folder.
+    pub fn existing_file(&self, path: &str) -> Option<Rc<str>> {
+        (self.site.host.kind(path) == Some(FileKind::File)).then(|| path.into())
     }
 
     /// Whether a folder is certainly there at this point in the line.

@@ -252,7 +252,9 @@ impl Search<'_> {
         let is_base = !start.is_empty() && self.track.is_done(positions);
         // What would be removed with a folder is protected whether or not it is there now.
         let sweeps = self.target.access != Access::Read && self.target.mirror.is_none() && filter.takes_all();
-        if sweeps || self.evidence.assumed {
+        // So is a folder that is named outright, though it is yet to be made.
+        let awaited = start.is_empty() && self.track.globs == ["**"] && site.host.kind(self.root).is_none();
+        if sweeps || awaited || self.evidence.assumed {
             let definite =
                 self.track.definite(positions).map(|rest| join(&rest)).chain(is_base.then(|| start.to_owned()));
             if let Some(found) =

@@ -85,6 +85,7 @@ impl Parser<'_> {
                 Statement::Control(Vec::new())
             }
             "return" | "throw" | "exit" => self.nested(Self::statement)?,
+            "if" => Statement::If(self.clauses(keyword)?),
             _ => Statement::Control(self.clauses(keyword)?),
         })
     }

@@ -27,7 +27,9 @@ pub enum Statement {
     },
     /// `param(...)`: names and defaults.
     Parameters(Vec<(String, Option<Expression>)>),
-    /// The conditions and bodies of `if`, `while`, `try` and the rest, any of which might run.
+    /// Each condition, then its body; and last the body of any `else`.
+    If(Vec<Block>),
+    /// The conditions and bodies of `while`, `try` and the rest, any of which might run.
     Control(Vec<Block>),
 }
 

@@ -6,6 +6,7 @@ use super::state::{self, Jump, State};
 use crate::effects::analyzer::{Analyzer, Budget, Followed};
 use crate::effects::command::{Arguments, Standing};
 use crate::effects::env::Status;
+use crate::effects::programs;
 use crate::effects::value::{Flow, Value};
 use crate::shell::tree::{Arm, Command, Kind, List, Part, Word};
 
@@ -34,10 +35,13 @@ impl Analyzer<'_> {
             }
             Kind::Case { subject, arms } => self.case(subject, arms, state),
             Kind::Test(words) => {
+                let mut values = Vec::new();
                 for word in words {
                     let value = self.expand_whole(&word.parts, &mut state)?;
                     self.follow_subscript(&value, &state)?;
+                    values.push(value);
                 }
+                state.absence = programs::absence(self, &values, &state.env);
                 Ok(vec![state.with_status(Status::Either)])
             }
             Kind::Arithmetic(parts) => {

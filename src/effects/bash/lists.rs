@@ -80,17 +80,17 @@ impl Analyzer<'_> {
 
     /// `last` says whether the pipeline ends its `&&` list, which is where `set -e` acts.
     fn pipeline(&mut self, pipeline: &Pipeline, states: Vec<State>, last: bool) -> Followed<Vec<State>> {
-        self.each(states, |this, state| {
+        self.each(states, |this, mut state| {
+            state.absence = None;
             let mut states = match pipeline.commands.as_slice() {
                 [command] => this.command(command, state)?,
                 _ => vec![this.stages(pipeline, state)?],
             };
             for state in &mut states {
-                state.status = match (pipeline.negated, state.status) {
-                    (true, Status::Succeeded) => Status::Failed,
-                    (true, Status::Failed) => Status::Succeeded,
-                    (_, status) => status,
-                };
+                if pipeline.negated {
+                    state.status = state.status.negated();
+                    state.absence.iter_mut().for_each(|absence| absence.status = absence.status.negated());
+                }
                 let exits = last && !pipeline.negated && state.options.exits_on_error && !state.options.in_client;
                 if exits && state.status == Status::Failed {
                     state.jump.get_or_insert(Jump::Exit);

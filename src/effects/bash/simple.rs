@@ -107,6 +107,7 @@ impl Analyzer<'_> {
 impl State {
     pub(super) fn after(mut self, outcome: Outcome) -> Vec<Self> {
         self.print(&outcome.output);
+        self.absence = outcome.absence;
         let Some(switch) = outcome.switch else {
             return vec![self.with_status(outcome.status)];
         };

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use crate::effects::EffectsError;
 use crate::effects::analyzer::{Analyzer, Budget, Followed};
-use crate::effects::env::{Env, Status, Variable};
+use crate::effects::env::{Absence, Env, Status, Variable};
 use crate::effects::value::{Marks, Value};
 use crate::limits;
 
@@ -32,7 +32,7 @@ pub struct Options {
     pub globstar: bool,
 }
 
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone)]
 pub struct State {
     pub env: Env,
     /// From `$1` on.
@@ -44,19 +44,29 @@ pub struct State {
     pub options: Options,
     pub jump: Option<Jump>,
     pub status: Status,
+    /// What the status says about a file.
+    pub absence: Option<Absence>,
     /// What the enclosing subshell or redirection has been sent so far.
     pub output: Rc<Value>,
 }
 
 impl State {
     pub fn new(env: Env, arguments: Vec<Value>) -> Self {
-        let (hidden, aliases, directories, options, output) = Default::default();
+        let (hidden, aliases, directories, options, jump, absence, output) = Default::default();
         let arguments = Rc::new(arguments);
-        Self { env, arguments, hidden, aliases, directories, options, jump: None, status: Status::Succeeded, output }
+        Self { env, arguments, hidden, aliases, directories, options, jump, status: Status::Succeeded, absence, output }
     }
 
     pub fn with_status(self, status: Status) -> Self {
         Self { status, ..self }
+    }
+
+    /// The state once its status is known to be this.
+    fn given(mut self, status: Status) -> Self {
+        if let Some(absence) = self.absence.take().filter(|absence| absence.status == status) {
+            self.env.absent = Some(absence.path);
+        }
+        self.with_status(status)
     }
 
     pub fn print(&mut self, value: &Value) {
@@ -68,7 +78,7 @@ impl State {
     /// Whether the two differ in nothing but status and output.
     fn is_like(&self, other: &Self) -> bool {
         self.jump == other.jump
-            && self.env == other.env
+            && self.env.is_like(&other.env)
             && (&self.arguments, &self.hidden, &self.aliases) == (&other.arguments, &other.hidden, &other.aliases)
             && (&self.directories, self.options) == (&other.directories, other.options)
     }
@@ -77,6 +87,8 @@ impl State {
         if self.status != other.status {
             self.status = Status::Either;
         }
+        self.absence.take_if(|absence| other.absence.as_ref() != Some(absence));
+        self.env.absent.take_if(|path| other.env.absent.as_ref() != Some(path));
         if self.output != other.output {
             self.output = Rc::new(Value::either(&[self.output.as_ref().clone(), other.output.as_ref().clone()]));
         }
@@ -98,16 +110,16 @@ pub fn nothing_new(states: &[State], earlier: &[State]) -> bool {
 
 /// The states that go on when a command ends with `wanted`, and the others.
 pub fn split(states: Vec<State>, wanted: Status) -> (Vec<State>, Vec<State>) {
-    let other = if wanted == Status::Succeeded { Status::Failed } else { Status::Succeeded };
+    let other = wanted.negated();
     let (mut taken, mut left) = (Vec::new(), Vec::new());
     for state in states {
         if state.jump.is_some() || state.status == other {
             left.push(state);
         } else {
             if state.status == Status::Either {
-                left.push(state.clone().with_status(other));
+                left.push(state.clone().given(other));
             }
-            taken.push(state.with_status(wanted));
+            taken.push(state.given(wanted));
         }
     }
     (taken, left)

@@ -20,7 +20,7 @@ use super::command::{Arguments, Dialect, Standing};
 use super::env::Env;
 use super::value::Value;
 use crate::limits;
-use crate::powershell::tree::{Block, Expression, Stage, Statement};
+use crate::powershell::tree::{Block, Expression, Kind, Stage, Statement};
 use crate::shell::tree::Connector;
 
 /// Follows a Windows shell from its command-line arguments, and returns its output.
@@ -53,6 +53,20 @@ impl Analyzer<'_> {
             Ok(block) => Session::new(env).script(this, &block),
             Err(error) => this.unparsed(code, error).map(|()| Value::opaque()),
         })
+    }
+}
+
+/// For a condition that is one command, whether `-not` turns it round.
+fn is_negated(condition: &Block) -> Option<bool> {
+    let [statement] = condition.as_slice() else { return None };
+    match values::only_stage(statement)? {
+        Kind::Command(_) => Some(false),
+        Kind::Expression(Expression::Group(inner)) => is_negated(inner),
+        Kind::Expression(Expression::Operation(operands)) => match operands.as_slice() {
+            [(not, Expression::Group(inner))] if not == "-not" || not == "!" => Some(!is_negated(inner)?),
+            _ => None,
+        },
+        Kind::Expression(_) => None,
     }
 }
 
@@ -129,11 +143,33 @@ impl Session {
                     }
                 }
             }
+            Statement::If(blocks) => output = self.conditional(analyzer, blocks)?,
             Statement::Control(blocks) => {
                 for block in blocks {
                     output.extend(self.branch(analyzer, block)?);
                 }
             }
+        }
+        Ok(output)
+    }
+
+    /// The body that runs only if `Test-Path` does not find a file overwrites nothing there.
+    fn conditional(&mut self, analyzer: &mut Analyzer, blocks: &[Block]) -> Followed<Items> {
+        let Some((condition, bodies)) = blocks.split_first() else { return Ok(Items::new()) };
+        let start = analyzer.found.commands.len();
+        let mut output = self.branch(analyzer, condition)?;
+        let tested = match analyzer.found.commands.get(start..) {
+            Some([test]) if test.name == "test-path" && test.arguments.flags.len() == 1 => {
+                analyzer.found.caused_by(start).find_map(|effect| effect.target())
+            }
+            _ => None,
+        };
+        let absent = tested.and_then(|target| analyzer.existing_file(target.path()));
+        for (index, body) in bodies.iter().enumerate() {
+            let known = absent.clone().filter(|_| is_negated(condition) == Some(index == 0));
+            let outer = std::mem::replace(&mut self.env.absent, known);
+            output.extend(self.branch(analyzer, body)?);
+            self.env.absent = outer;
         }
         Ok(output)
     }
@@ -160,9 +196,9 @@ impl Session {
             )?;
             return self.statement(analyzer, value).map(drop);
         };
-        match values::table_in(value) {
-            Some(entries) => self.set_table(analyzer, name, entries),
-            None => {
+        match values::only_stage(value) {
+            Some(Kind::Expression(Expression::Table(entries))) => self.set_table(analyzer, name, entries),
+            _ => {
                 let items = self.statement(analyzer, value)?;
                 self.set(analyzer, name, items, append || analyzer.conditional);
                 Ok(())

@@ -15,20 +15,12 @@ pub fn key(name: &str) -> String {
     name.strip_prefix("env:").map_or_else(|| format!("${name}"), str::to_owned)
 }
 
-/// The entries of a statement that is only `@{ ... }`.
-pub fn table_in(statement: &Statement) -> Option<&[(Expression, Statement)]> {
+/// The one command or expression in a statement, if that is all of it.
+pub fn only_stage(statement: &Statement) -> Option<&Kind> {
     let Statement::Chain(chain) = statement else { return None };
     let [(_, stages)] = chain.as_slice() else { return None };
-    match stages.as_slice() {
-        [stage] => {
-            if let Kind::Expression(Expression::Table(entries)) = &stage.kind {
-                Some(entries)
-            } else {
-                None
-            }
-        }
-        _ => None,
-    }
+    let [stage] = stages.as_slice() else { return None };
+    Some(&stage.kind)
 }
 
 /// Each item of `left` followed by each of `right`.
@@ -80,6 +72,7 @@ impl Session {
             "home" | "env:userprofile" => named("HOME").unwrap_or_default(),
             "env:temp" | "env:tmp" => vec![Value::guessed("/tmp")],
             "pwd" => self.directories.iter().map(|directory| Value::new(directory.as_ref())).collect(),
+            "profile" => vec![Value::guessed(format!("{}/Documents/PowerShell/profile.ps1", analyzer.site.home))],
             "true" | "false" => vec![Value::new(name)],
             "null" => Items::new(),
             "lastexitcode" | "pid" | "?" => vec![Value::unknown(Flow::default())],

@@ -36,6 +36,11 @@ pub fn unknown_marks(flow: &Flow, via: Via) -> Marks {
     flow.marks.only(Marks::NETWORK | Marks::DECODED) | if unknown { Marks::OPAQUE } else { Marks::NONE }
 }
 
+/// deno and uv run a script from its address.
+pub fn is_url(script: &str) -> bool {
+    script.starts_with("https://") || script.starts_with("http://")
+}
+
 impl Analyzer<'_> {
     /// Notes where a command's code comes from, and returns the code if there is any to follow.
     pub fn vet_code(&mut self, command: usize, mut code: Value, via: Via) -> Option<Value> {
@@ -88,6 +93,10 @@ impl Analyzer<'_> {
             _ if !inline.is_empty() => (Value::joined(inline, "\n"), Via::Argument, operands),
             Some((code, rest)) if arguments.switched("inline") || call.row.operands.starts_with("code") => {
                 (code.clone(), Via::Argument, rest)
+            }
+            Some((script, rest)) if is_url(&script.text) => {
+                self.connect(&script.text, call.actor());
+                (Value::unknown(Flow::marked(Marks::NETWORK)), Via::Stream, rest)
             }
             Some((script, rest))
                 if !(is_standard_input(&script.text) || (language == Language::Shell && arguments.has("-s"))) =>

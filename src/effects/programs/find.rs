@@ -183,16 +183,3 @@ pub fn fd(this: &mut Analyzer, call: &mut Call) -> Followed<()> {
     call.outcome = Some(this.run_each([substituted(&command, "{}", &results)].into_iter(), &call.env)?);
     Ok(())
 }
-
-/// `grep -l` and `rg --files` list some of the files that they search.
-pub fn listing_search(this: &mut Analyzer, call: &mut Call) -> Followed<()> {
-    if call.is_recursive() && (call.arguments.has("-l") || call.arguments.has("--files")) {
-        let searched =
-            this.found.caused_by(call.command).filter_map(|effect| effect.target()).filter(|target| target.recursive);
-        let roots: Vec<Value> = searched.map(|target| Value::new(target.path())).collect();
-        // Which files match cannot be known, so only what the roots themselves lie in is evidence.
-        let inside = roots.iter().map(|root| Value::new(format!("{}/\0", root.text))).collect::<Vec<_>>();
-        call.prints(Value::joined(&inside, "\n"));
-    }
-    Ok(())
-}

@@ -7,7 +7,7 @@ use crate::effects::analyzer::{Analyzer, Followed};
 use crate::effects::command::Flag;
 use crate::effects::effect::{Access, Extent, How, Target};
 use crate::effects::env::{Outcome, Switch};
-use crate::effects::filter::Filter;
+use crate::effects::filter::{Filter, Found};
 use crate::effects::value::{Flow, Value};
 use crate::host::git::{self, Standing};
 use crate::path;
@@ -116,7 +116,16 @@ pub fn checkout(this: &mut Analyzer, call: &mut Call) -> Followed<()> {
         Some((_, rest)) => rest,
         None => after,
     };
+    if arguments.operands.len() > paths.len() {
+        take_from_commit(this, call, paths)?;
+    }
     if paths.is_empty() { switch(this, call) } else { discard(this, call, paths) }
+}
+
+/// Another commit's version of a folder changes files in it, even if none has uncommitted changes.
+fn take_from_commit(this: &mut Analyzer, call: &Call, specs: &[Value]) -> Followed<()> {
+    let files: Vec<Value> = specs.iter().filter_map(|spec| this.inside(spec, call)).collect();
+    files.iter().try_for_each(|file| this.touch(Target::new(How::Edit), file, call.actor()).map(drop))
 }
 
 pub fn switch(this: &mut Analyzer, call: &mut Call) -> Followed<()> {
@@ -132,6 +141,9 @@ pub fn switch(this: &mut Analyzer, call: &mut Call) -> Followed<()> {
 
 pub fn restore(this: &mut Analyzer, call: &mut Call) -> Followed<()> {
     let only_index = call.arguments.has("--staged") && !call.arguments.has("--worktree");
+    if call.arguments.has("--source") && !only_index {
+        take_from_commit(this, call, &call.arguments.operands)?;
+    }
     if only_index { Ok(()) } else { discard(this, call, &call.arguments.operands) }
 }
 
@@ -164,6 +176,24 @@ pub fn rm(this: &mut Analyzer, call: &mut Call) -> Followed<()> {
     }
     let target = Target { destroys, ..Target::new(How::Remove).tree_if(call.is_recursive()) }.filtered(filter);
     touch_pathspecs(this, call, &target, &call.arguments.operands).map(drop)
+}
+
+/// What `git ls-files` lists, for the command that is handed the names.
+pub fn list_files(this: &mut Analyzer, call: &mut Call) -> Followed<()> {
+    let arguments = &call.arguments;
+    let mut filter = Filter {
+        skips_ignored: !arguments.has("-o") || arguments.has("--exclude-standard"),
+        narrowed: true,
+        ..Filter::default()
+    };
+    filter.add(".git", false);
+    arguments.operands.iter().filter(|spec| spec.text != ".").for_each(|spec| filter.add(&spec.text, true));
+    // Which files the other options choose is up to the index.
+    if ["-d", "-m", "-u", "-i", "--deleted", "--modified", "--unmerged"].iter().all(|flag| !arguments.has(flag)) {
+        let found = Found { root: this.absolute(".", &call.env), filter, folders: false };
+        call.prints(Value::unknown(Flow { found: vec![Rc::new(found)], ..Flow::default() }));
+    }
+    Ok(())
 }
 
 pub fn remove_worktree(this: &mut Analyzer, call: &mut Call) -> Followed<()> {

@@ -11,6 +11,7 @@ mod options;
 mod output;
 mod roles;
 mod row;
+mod search;
 mod table;
 mod text;
 mod transfer;
@@ -20,7 +21,7 @@ use std::rc::Rc;
 
 pub use binding::{Given, cmdlet_named};
 pub use code::Via;
-pub use output::{decode_base64, formatted, located};
+pub use output::{absence, decode_base64, formatted, located};
 use row::{NETWORK, PURE, Row, SELECTS, SUMMARY, TRANSPARENT};
 
 use super::analyzer::{Analyzer, Followed};
@@ -159,6 +160,11 @@ impl Analyzer<'_> {
 
     fn follow_call(&mut self, call: &mut Call, program: &Value, declared_wrapper: bool) -> Followed<()> {
         self.mark_code(call.command, program.flow.marks.only(Marks::NETWORK | Marks::DECODED));
+        if code::is_url(&program.text)
+            && self.found.commands.get(call.command).is_some_and(|it| it.standing == Standing::Delegated)
+        {
+            self.mark_code(call.command, Marks::NETWORK);
+        }
         if call.name.contains(UNKNOWN) {
             self.mark_code(call.command, code::unknown_marks(&program.flow, Via::Argument));
             // It may well be empty or a wrapper, as `$SUDO` is.

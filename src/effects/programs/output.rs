@@ -8,7 +8,7 @@ use super::Call;
 use crate::effects::analyzer::{Analyzer, Budget, Followed};
 use crate::effects::command::Standing;
 use crate::effects::effect::{How, Target};
-use crate::effects::env::{Env, Outcome, Status};
+use crate::effects::env::{Absence, Env, Outcome, Status};
 use crate::effects::filter::{Filter, Found};
 use crate::effects::value::{Flow, Marks, Value};
 use crate::host::git;
@@ -138,6 +138,24 @@ pub fn located(this: &Analyzer, names: &[Value], env: &Env) -> Outcome {
 
 pub fn which(this: &mut Analyzer, call: &mut Call) -> Followed<()> {
     call.outcome = Some(located(this, &call.arguments.operands, &call.env));
+    Ok(())
+}
+
+/// What `-f FILE` and its kin say, so that `[ -f .env ] || cp .env.example .env` overwrites nothing.
+pub fn absence(this: &Analyzer, words: &[Value], env: &Env) -> Option<Absence> {
+    let (status, test, file) = match words {
+        [test, file] => (Status::Failed, test, file),
+        [not, test, file] if not.text == "!" => (Status::Succeeded, test, file),
+        _ => return None,
+    };
+    let path = matches!(test.text.as_str(), "-e" | "-f" | "-s").then(|| this.absolute(&file.text, env));
+    Some(Absence { status, path: this.existing_file(&path?)? })
+}
+
+pub fn test(this: &mut Analyzer, call: &mut Call) -> Followed<()> {
+    let words = call.arguments.rest();
+    let words = words.split_last().filter(|_| call.name == "[").map_or(words, |(_, words)| words);
+    call.outcome = Some(Outcome { absence: absence(this, words, &call.env), ..Outcome::new(call.usual_output()) });
     Ok(())
 }
 

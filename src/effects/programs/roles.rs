@@ -10,6 +10,7 @@ use crate::effects::effect::{How, Target};
 use crate::effects::filter::Filter;
 use crate::effects::tools::file_url;
 use crate::effects::value::Value;
+use crate::syntax::UNKNOWN;
 
 /// Pairs each operand with its role.
 fn operand_roles<'a>(spec: &'static str, arguments: &'a Arguments) -> Vec<(&'static str, &'a Value)> {
@@ -70,6 +71,9 @@ impl Analyzer<'_> {
         for (role, value) in operands {
             self.apply_role(call, role, value, true)?;
         }
+        if call.row.names.is_empty() && arguments.subcommands.is_empty() && !call.env.remote {
+            self.load_operands(call)?;
+        }
         self.run_wrapped(call)?;
         self.interpret(call)
     }
@@ -83,6 +87,16 @@ impl Analyzer<'_> {
             "load" | "rules" => return self.load(call, value, recursive).map(drop),
             "data" => return self.read_data(call, value),
             "url" | "remote" => return self.contact(call, value, role == "url"),
+            "package" if value.text.contains("://") => return self.contact(call, value, true),
+            "fill" => {
+                return self
+                    .touch(
+                        Target::new(How::Create),
+                        &value.with_text(format!("{}/{UNKNOWN}", value.text)),
+                        call.actor(),
+                    )
+                    .map(drop);
+            }
             "gitconfig" => return git::configure(self, call, value),
             "dir" => {
                 call.env.cwd = self.absolute(&value.text, &call.env).into();
@@ -129,8 +143,25 @@ impl Analyzer<'_> {
 
     pub(super) fn edit_in_place(&mut self, call: &mut Call, file: &Value) -> Followed<()> {
         call.described = false;
-        self.load(call, file, false)?;
-        self.touch(Target::new(How::Edit), file, call.actor()).map(drop)
+        let file = self.inside(file, call).unwrap_or_else(|| file.clone());
+        self.load(call, &file, false)?;
+        self.touch(Target::new(How::Edit), &file, call.actor()).map(drop)
+    }
+
+    /// Some file in a folder, for a program that chooses them itself, as a formatter does.
+    pub(super) fn inside(&self, folder: &Value, call: &Call) -> Option<Value> {
+        self.is_directory(&self.absolute(&folder.text, &call.env), &call.env)
+            .then(|| folder.with_text(format!("{}/{UNKNOWN}", folder.text)))
+    }
+
+    /// A program that we know nothing about is taken to read the files that it is handed.
+    fn load_operands(&mut self, call: &Call) -> Followed<()> {
+        for file in call.arguments.operands.iter().filter(|word| word.text.contains(['/', '.']) && word.is_known()) {
+            if self.existing_file(&self.absolute(&file.text, &call.env)).is_some() {
+                self.load(call, file, false)?;
+            }
+        }
+        Ok(())
     }
 
     /// `@file`, `name=@file`, `name=<file` or `name@file`, each perhaps followed by `;type=...`.

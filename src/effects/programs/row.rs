@@ -19,7 +19,7 @@ use crate::effects::analyzer::{Analyzer, Followed};
 
 /// What a value is to the program.
 #[cfg(test)]
-pub const ROLES: [(&str, &str); 30] = [
+pub const ROLES: [(&str, &str); 34] = [
     ("text", "nothing that we follow"),
     ("pattern", "a pattern or program; as an operand, absent when an option gives it"),
     ("rules", "a file that gives the pattern"),
@@ -31,15 +31,19 @@ pub const ROLES: [(&str, &str); 30] = [
     ("write", "a file that takes the output"),
     ("overwrite", "a file that is replaced"),
     ("create", "a file that is made if it is not there"),
+    ("fill", "a folder that gets new files"),
     ("edit", "a file that is changed in place"),
     ("remove", "a path that is deleted"),
     ("erase", "a folder that is deleted with its contents"),
     ("permissions", "a path whose mode or owner changes"),
     ("url", "a URL or host to contact"),
     ("remote", "the same, unless it is a git remote's name or a local path"),
+    ("package", "the same, but only with a scheme"),
     ("include", "a glob that narrows a folder's contents; `!` negates"),
     ("exclude", "a glob of contents to leave out"),
     ("env", "`NAME=value` for the command that it runs"),
+    ("mount", "`SOURCE:TARGET`, a folder that a container sees"),
+    ("workdir", "the directory to work in, in a container"),
     ("command", "with the words after it, a command to run"),
     ("dashed", "the same, but only after `--`"),
     ("shell", "shell code; as an operand, joined with the words after it"),

@@ -159,6 +159,25 @@ fn deliver(this: &mut Analyzer, call: &Call, pair: &Pair, content: &Value, recur
     Ok(())
 }
 
+/// `robocopy SOURCE DESTINATION /MIR` does what `rsync --delete` does.
+pub fn robocopy(this: &mut Analyzer, call: &mut Call) -> Followed<()> {
+    let [source, destination, rest @ ..] = call.arguments.operands.as_slice() else { return Ok(()) };
+    let has = |names: [&str; 2]| {
+        rest.iter().any(|word| names.contains(&word.text.trim_start_matches('/').to_lowercase().as_str()))
+    };
+    let options = [
+        ("-a", true),
+        ("--delete", has(["mir", "purge"])),
+        ("--remove-source-files", has(["mov", "move"])),
+        ("-n", has(["l", "?"])),
+    ];
+    let options = options.into_iter().filter(|(_, on)| *on).map(|(option, _)| Value::new(option));
+    let folders = [source, destination].map(|folder| {
+        folder.with_text(format!("{}/", this.absolute(&this.windows_path(&folder.text, &call.env), &call.env)))
+    });
+    this.run([Value::new("rsync")].into_iter().chain(options).chain(folders).collect(), &call.env).map(drop)
+}
+
 pub fn link(this: &mut Analyzer, call: &mut Call) -> Followed<()> {
     for Pair { source, destination, .. } in pairs(this, call) {
         this.touch(
@@ -187,8 +206,13 @@ pub fn dd(this: &mut Analyzer, call: &mut Call) -> Followed<()> {
 }
 
 /// wget, and `curl -O`, save a download under the URL's last name.
-pub fn download(_: &mut Analyzer, call: &mut Call) -> Followed<()> {
+pub fn download(this: &mut Analyzer, call: &mut Call) -> Followed<()> {
     let arguments = Rc::clone(&call.arguments);
+    // Both send a request elsewhere: `HOST:PORT:OTHER`.
+    let detours = arguments.flags.iter().filter(|flag| flag.is("--resolve") || flag.is("--connect-to"));
+    for host in detours.filter_map(|flag| flag.value.as_ref()?.text.splitn(3, ':').nth(2)) {
+        this.connect(host, call.actor());
+    }
     let by_name =
         if call.name == "curl" { arguments.has("-O") } else { !arguments.has("-O") && !arguments.has("--spider") };
     for url in arguments.operands.iter().filter(|_| by_name) {

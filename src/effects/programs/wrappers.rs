@@ -6,9 +6,9 @@ use super::row::{IMPLICIT, NETWORK, REMOTE, RUNNER};
 use super::{Call, Via};
 use crate::effects::analyzer::{Analyzer, Budget, Followed};
 use crate::effects::command::Standing;
-use crate::effects::env::{Env, Outcome};
+use crate::effects::env::{Env, Mount, Outcome};
 use crate::effects::value::{Flow, Value};
-use crate::path;
+use crate::path::{self, Platform};
 use crate::shell::is_name;
 
 impl Analyzer<'_> {
@@ -23,7 +23,7 @@ impl Analyzer<'_> {
         }
         let mut env = match (call.row.has(REMOTE), call.row.has(NETWORK)) {
             (true, true) => call.env.elsewhere(path::REMOTE_HOME),
-            (true, false) => call.env.elsewhere(path::ANYWHERE),
+            (true, false) => self.container(call),
             _ => call.env.clone(),
         };
         for setting in arguments.values("env") {
@@ -77,6 +77,36 @@ impl Analyzer<'_> {
         }
         call.outcome = Some(self.run_as(if delegated { Standing::Delegated } else { Standing::Plain }, words, &env)?);
         Ok(())
+    }
+
+    fn container(&self, call: &Call) -> Env {
+        let cwd = call.arguments.values("workdir").last().map_or(".", |folder| &folder.text);
+        let mount = |spec: &Value| {
+            let spec = match spec.text.split_once(':') {
+                Some((drive, rest))
+                    if drive.len() == 1 && self.site.platform == Platform::Windows && rest.contains(':') =>
+                {
+                    format!("/{}{rest}", drive.to_lowercase())
+                }
+                _ => spec.text.clone(),
+            };
+            let fields: Vec<&str> = spec.split([':', ',']).collect();
+            let named =
+                |keys: &[&str]| fields.iter().find_map(|field| keys.iter().find_map(|key| field.strip_prefix(key)));
+            let local = named(&["source=", "src="]).or(fields.first().copied())?;
+            let inside = named(&["target=", "destination=", "dst="]).or(fields.get(1).copied())?;
+            // Any other source is the name of a volume.
+            local.starts_with(['/', '.']).then(|| Mount {
+                local: self.absolute(local, &call.env),
+                inside: path::join("/", inside),
+                read_only: fields.iter().any(|field| matches!(*field, "ro" | "readonly" | "ro=true" | "readonly=true")),
+            })
+        };
+        let mut mounts: Vec<_> =
+            call.arguments.values("mount").filter(|_| !call.env.remote).filter_map(mount).collect();
+        // A mount hides what is under it.
+        mounts.sort_by_key(|mount| std::cmp::Reverse(mount.inside.len()));
+        Env { mounts, ..call.env.elsewhere(&path::join(path::ANYWHERE, cwd)) }
     }
 
     /// Takes `NAME=value` as a setting, and says whether it was one.

@@ -10,6 +10,9 @@ pub enum Deed {
     Read,
     Write,
     Append,
+    Create,
+    /// Changes the directory.
+    Enter,
     Remove,
     /// Removes a folder with its contents.
     Erase,
@@ -25,9 +28,12 @@ pub enum Deed {
 const METHOD: &str = ".";
 
 /// Language, modules (none for a built-in), names, and what the call does.
-const CALLS: [(Language, &str, &str, Deed); 45] = [
+const CALLS: [(Language, &str, &str, Deed); 52] = [
     (Python, "os", "system popen", Deed::Run),
     (Python, "subprocess", "run call check_call check_output Popen getoutput getstatusoutput", Deed::Run),
+    (Python, "pty", "spawn", Deed::Run),
+    (Python, "os", "chdir", Deed::Enter),
+    (Python, "os", "mkdir makedirs", Deed::Create),
     (Python, "", "open", Deed::Open),
     (Python, "io codecs", "open", Deed::Open),
     (Python, "os", "remove unlink rmdir truncate", Deed::Remove),
@@ -40,6 +46,8 @@ const CALLS: [(Language, &str, &str, Deed); 45] = [
     (Python, METHOD, "read_text read_bytes", Deed::Read),
     (Python, METHOD, "write_text write_bytes", Deed::Write),
     (Python, METHOD, "unlink rmdir", Deed::Remove),
+    (Python, METHOD, "mkdir touch", Deed::Create),
+    (Python, "pandas", "read_csv read_json read_excel read_parquet", Deed::Read),
     (JavaScript, "child_process", "exec execSync execFile execFileSync spawn spawnSync", Deed::Run),
     (JavaScript, "fs promises", "open openSync", Deed::Open),
     (
@@ -58,7 +66,9 @@ const CALLS: [(Language, &str, &str, Deed); 45] = [
     (JavaScript, "fs promises Deno", "rm rmSync rmdir rmdirSync unlink unlinkSync remove removeSync", Deed::Remove),
     (JavaScript, "fs promises", "rename renameSync", Deed::Move),
     (JavaScript, "fs promises", "copyFile copyFileSync cp cpSync", Deed::Copy),
+    (JavaScript, "fs promises", "mkdir mkdirSync", Deed::Create),
     (JavaScript, "", "fetch", Deed::Fetch),
+    (JavaScript, "http https axios", "get post request", Deed::Fetch),
     (JavaScript, "", "eval", Deed::Evaluate),
     (Perl, "", "system exec", Deed::Run),
     (Perl, "", "open", Deed::Open),
@@ -83,28 +93,11 @@ const CALLS: [(Language, &str, &str, Deed); 45] = [
     (Awk, "", "system", Deed::Run),
 ];
 
+const MODULES: &str = "os subprocess pty io codecs shutil request requests httpx pandas child_process fs promises http https \
+    axios Deno Bun Path Kernel IO Open3 File FileUtils";
+
 pub fn is_module(name: &str) -> bool {
-    matches!(
-        name,
-        "os" | "subprocess"
-            | "io"
-            | "codecs"
-            | "shutil"
-            | "request"
-            | "requests"
-            | "httpx"
-            | "child_process"
-            | "fs"
-            | "promises"
-            | "Deno"
-            | "Bun"
-            | "Path"
-            | "Kernel"
-            | "IO"
-            | "Open3"
-            | "File"
-            | "FileUtils"
-    )
+    name.len() <= "child_process".len() && MODULES.split_ascii_whitespace().any(|module| module == name)
 }
 
 /// What a call does, and whether it is a method. A module's function also counts alone, once the module is mentioned.

@@ -278,6 +278,11 @@ impl Analyzer<'_> {
             Deed::Read => How::Use,
             Deed::Write => How::Overwrite,
             Deed::Append => How::Append,
+            Deed::Create => How::Create,
+            Deed::Enter => {
+                call.env.cwd = self.absolute(&value(&first.concat()).text, &call.env).into();
+                return Ok(());
+            }
             Deed::Remove | Deed::Erase => How::Remove,
             Deed::Evaluate | Deed::Nothing => return Ok(()),
         };

@@ -20,6 +20,7 @@ pub const ROWS: &[Row] = &[
     row("ln", "")
         .options("-s|--symbolic -f|--force -r|--relative -t|--target-directory= -T|-n|--no-target-directory|--no-dereference -S=")
         .then(transfer::link),
+    row("rename", "pattern edit*").options("-n|--no-act|--nono:dry -e=pattern"),
     row("touch mkfifo", "create*").options("-d|--date= -t= -r|--reference=look -m"),
     row("chmod", "pattern permissions*").options("-R|--recursive:recursive --reference=rules -r,-w,-x=?"),
     row("chown chgrp chattr", "pattern permissions*").options("-R|--recursive:recursive --reference=rules --from="),
@@ -32,6 +33,7 @@ pub const ROWS: &[Row] = &[
     row("dd", "").then(transfer::dd),
     row("mkfs* mke2fs mkswap newfs* blkdiscard", "overwrite*").options("-t|--type= -L= -b= -O= -E= -U= -m= -h|--help,-V|--version:dry"),
     row("wipefs", "").options("-a|--all -n|--no-act:dry"),
+    row("sgdisk", "").options("-Z|-z|--zap-all|--zap"),
     row("stat", "look*").options("-c|--format= --printf=").is(PURE),
     row("file", "look*").options("-f|--files-from=read -m|--magic-file=read -C|--compile:impure").is(PURE),
     row("du", "look*").options("-d|--max-depth= --exclude= -B= -t= --files0-from=read -X|--exclude-from=load").is(PURE | HERE),
@@ -44,7 +46,7 @@ pub const ROWS: &[Row] = &[
         )
         .is(PURE | TIDY)
         .then(find::fd),
-    row("test [", "").options("-e,-f,-d,-s,-r,-w,-x,-L,-h=look").is(PURE | WHOLE_WORDS),
+    row("test [", "").options("-e,-f,-d,-s,-r,-w,-x,-L,-h=look").is(PURE | WHOLE_WORDS).then(output::test),
     row("pwd", "").is(PURE).then(output::pwd),
     row("which type whereis", "").is(PURE).then(output::which),
     row("dirname basename", "").is(PURE).then(output::path_part),
@@ -71,6 +73,7 @@ pub const ROWS: &[Row] = &[
              --rsync-path= --bwlimit= --timeout= --backup-dir= --link-dest= --log-file=create -B= -T=",
         )
         .then(transfer::copy),
+    row("robocopy", "").then(transfer::robocopy),
     row("scp", "").options("-r:recursive -i,-F=load -P= -o= -J=url -c= -l= -S=").then(transfer::copy),
     row("prettier", "read*").options("-w|--write:inplace -c|--check,-l|--list-different:quiet --config,--ignore-path=load --parser= --log-level="),
     row("gofmt goimports", "read*").options("-w:inplace -l:quiet -r= -local=").is(WHOLE_WORDS),

@@ -8,9 +8,10 @@ const HISTORY: &str = "-p|-u|--patch -n|--max-count= --format=? --pretty=? -S= -
     --name-only,--name-status,--numstat,--shortstat,--quiet:quiet";
 
 const SUBCOMMANDS: &[Row] = &[
-    row("status ls-files ls-tree rev-list describe shortlog merge-base show-ref for-each-ref name-rev check-ignore count-objects", "look*")
+    row("status ls-tree rev-list describe shortlog merge-base show-ref for-each-ref name-rev check-ignore count-objects", "look*")
         .options("--format= -n= --output=overwrite -X|--exclude-from=load")
         .is(PURE | HERE),
+    row("ls-files", "look*").options("-z -i|--ignored -o|--others -x|--exclude= -X|--exclude-from=load --format=").is(PURE | HERE).then(git::list_files),
     row("log", "").options(HISTORY).is(PURE).then(git::history),
     row("diff", "").options(HISTORY).is(PURE).then(git::history),
     row("show", "").options(HISTORY).is(PURE).then(git::history),
@@ -74,6 +75,8 @@ const SUBCOMMANDS: &[Row] = &[
     row("config", "").options("-f|--file=load"),
     row("filter-branch", "").options("--tree-filter,--index-filter,--env-filter,--msg-filter,--commit-filter,--subdirectory-filter= -f|--force"),
     row("filter-repo", "").options("--analyze --dry-run"),
+    row("archive", "").options("-o|--output=write --format= --prefix="),
+    row("format-patch", "").options("-o|--output-directory=fill"),
     row("submodule", "").with(&[row("foreach", "shell").options("--recursive")]),
     row("bisect", "").with(&[row("run", "command")]),
 ];

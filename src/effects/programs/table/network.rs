@@ -2,6 +2,7 @@
 
 use crate::effects::programs::row::*;
 use crate::effects::programs::transfer;
+use crate::effects::{How, Target};
 
 const GH_BODY: &str = "-b|--body= -t|--title= -F|--body-file=read -B|--base= -H|--head= -l|--label= --json= -q|--jq= -L|--limit= -s|--state=";
 
@@ -56,5 +57,8 @@ pub const ROWS: &[Row] = &[
         .options("-i,-F=load -E=create -J=url -p= -l= -o= -L= -R= -D= -b= -B= -c= -e= -I= -m= -M -O= -Q= -S= -W= -w= -V,-G:dry")
         .is(NETWORK | REMOTE),
     row("ssh-add", "load*").options("-t="),
-    row("ssh-keygen", "").options("-f=load -t= -C= -N= -b="),
+    row("ssh-keygen", "").options("-f=load -t= -C= -N= -b= -F= -R= -E= -m= -P=").then(|this, call| {
+        let new_key = call.arguments.value("-f").filter(|_| call.arguments.has("-t"));
+        new_key.iter().try_for_each(|file| this.touch(Target::new(How::Overwrite), file, call.actor()).map(drop))
+    }),
 ];

@@ -10,7 +10,7 @@ const UV_RUN: &str = "--with= --with-editable= --with-requirements= --from= -p|-
 
 /// Subcommands that share a name with a program, or that are not to be taken for one.
 const NODE_SUBCOMMANDS: &[Row] = &[
-    row("install|i|in|add", ""),
+    row("install|i|in|add", "package*"),
     row("uninstall|remove|rm|un|r", ""),
     row("publish|pu|pub|publ|publi|publis", "").options(PUBLISH),
     row("exec|x dlx", "command").options(NPX).is(RUNNER),
@@ -55,13 +55,14 @@ pub const ROWS: &[Row] = &[
         row("tool", "").with(&[row("run", "command").options(UV_RUN).is(RUNNER)]),
     ]),
     row("uvx", "command").options(UV_RUN).is(RUNNER),
-    row("pip pip3", "").options("--proxy= --cache-dir= --python= --log=create -q|--quiet").is(GLOBAL).with(&[row("install", "").options("-r|--requirement=load")]),
+    row("pip pip3", "").options("--proxy= --cache-dir= --python= --log=create -q|--quiet").is(GLOBAL).with(&[row("install download", "package*").options("-r|--requirement=load -i|--index-url,--extra-index-url=package")]),
     row("poetry pipenv pdm hatch rye pipx pixi devbox", "")
         .options("-C|--directory=dir -P|--project=")
         .with(&[row("run", "command").options("-e|--environment= --spec= --python= --manifest-path=").is(RUNNER)]),
     row("conda mamba micromamba", "").with(&[row("run", "command").options("-n|--name= -p|--prefix= --cwd=dir").is(RUNNER)]),
     row("bundle rbenv pyenv nodenv asdf composer stack cabal opam fnm", "").with(&[row("exec", "command").options("--using=").is(RUNNER)]),
     row("mise rtx", "").options("-C|--cd=dir -E|--env=").is(GLOBAL).with(&[row("exec|x", "dashed").options("-c|--command=shell -j|--jobs=").is(RUNNER)]),
+    row("nvm", "").options("--silent --lts=?").with(&[row("exec", "text command").is(RUNNER)]),
     row("volta", "").with(&[row("run", "command").options("--node= --npm= --yarn=").is(RUNNER)]),
     row("rustup", "").with(&[row("run", "text command").is(RUNNER)]),
     row("direnv", "").with(&[row("exec", "text command").is(RUNNER)]),
@@ -70,5 +71,6 @@ pub const ROWS: &[Row] = &[
     row("dotenv env-cmd", "command").options("-e|-f|--file=load -v=env -c=?").is(RUNNER),
     row("op doppler infisical dotenvx", "").with(&[row("run", "command").options("--env-file|-f=load -p|--project= -c|--config= --env= --command=shell").is(RUNNER)]),
     row("aws-vault", "").with(&[row("exec", "dashed").is(RUNNER)]),
+    row("cc gcc g++ clang clang++ rustc", "load*").options("-o=overwrite -I,-L,-D,-l,-x,-C,--edition,--target="),
     row("make", "").options("-C|--directory=dir -f|--file=load -j|--jobs=? -n|--dry-run|--just-print"),
 ];

@@ -3,7 +3,7 @@
 use crate::effects::programs::row::*;
 use crate::effects::programs::transfer;
 
-const CONTAINER: &str = "-e|--env=env --env-file=load -v|--volume= --mount= -p|--publish= -w|--workdir= -u|--user= --name= --network|--net= \
+const CONTAINER: &str = "-e|--env=env --env-file=load -v|--volume,--mount=mount -p|--publish= -w|--workdir=workdir -u|--user= --name= --network|--net= \
     --entrypoint= --platform= -l|--label= -h|--hostname= -m|--memory= --cpus= --gpus= --restart= --pull= --add-host= --cap-add= \
     --cap-drop= --device= --dns= --expose= --link= --log-driver= --log-opt= --security-opt= --shm-size= --tmpfs= --ulimit= \
     --volumes-from= --pid= --ipc= --index= --health-cmd= --rm -d|--detach -i|--interactive -t|--tty";
@@ -66,7 +66,8 @@ pub const ROWS: &[Row] = &[
     row("az", "").options("--subscription= -g|--resource-group= -n|--name= -o|--output= --query=").is(GLOBAL | SUBCOMMANDS),
     row("psql pgcli", "").options("-c|--command= -f|--file=load -d|--dbname= -h|--host= -p|--port= -U|--username= -v|--set= -o|--output=write -F="),
     row("mysql mariadb mycli", "").options("-e|--execute= -h|--host= -P|--port= -u|--user= -D|--database= -p|--password=?"),
-    row("sqlite3 duckdb", "").options("-cmd|-c= -init=load").is(WHOLE_WORDS),
+    row("pg_dump pg_dumpall", "").options("-f|--file=write -d= -h= -p= -U= -F= -t= -n="),
+    row("sqlite3 duckdb", "load").options("-cmd|-c= -init=load").is(WHOLE_WORDS),
     row("sqlcmd", "").options("-Q|-q= -i=load -S= -d= -U= -P="),
     row("redis-cli valkey-cli", "").options("-h= -p= -a= -n= -u= -s= --user= --pass= -r= -i= --pattern="),
     row("mongo mongosh", "text load*").options("--eval= -f|--file=load --host= --port= -u|--username= -p|--password="),

@@ -1,7 +1,7 @@
 //! Programs that show, search and filter text.
 
 use crate::effects::programs::row::*;
-use crate::effects::programs::{find, output, text};
+use crate::effects::programs::{output, search, text};
 
 pub const ROWS: &[Row] = &[
     row("grep egrep fgrep zgrep ugrep", "pattern read*")
@@ -9,11 +9,11 @@ pub const ROWS: &[Row] = &[
             "-e|--regexp=pattern -f|--file=rules -r|--recursive,-R|--dereference-recursive:recursive -q|--quiet|--silent:quiet \
              -c|--count:quiet -l|--files-with-matches:quiet -L|--files-without-match:quiet -A|--after-context= \
              -B|--before-context= -C|--context= -m|--max-count= --include=include --exclude=exclude --exclude-dir=exclude \
-             --exclude-from=load -d|--directories= -D|--devices= --label= --binary-files= --color|--colour=? \
+             --exclude-from=load -d|--directories= -D|--devices= -o|--only-matching -v|--invert-match --label= --binary-files= --color|--colour=? \
              --filter=shell --pager=shell --view=shell --save-config=?impure --config=?impure",
         )
         .is(PURE | SELECTS | SEARCHES | HERE)
-        .then(find::listing_search),
+        .then(search::search),
     row("head tail", "read*").options("-n|--lines= -c|--bytes= -s|--sleep-interval= --pid=").is(PURE | SELECTS),
     row("sed", "")
         .options("-e|--expression=pattern -f|--file=rules -i|-I|--in-place=?inplace -l|--line-length= -n|--quiet|--silent")
@@ -45,10 +45,10 @@ pub const ROWS: &[Row] = &[
              -C|--context= -m|--max-count= -t|--type= -T|--type-not= --type-add= -r|--replace= -j|--threads= -M|--max-columns= \
              -d|--max-depth= --max-filesize= -E|--encoding= --color= --colors= --sort= --sortr= --engine= --ignore-file=load \
              --pre=shell --pre-glob= --hostname-bin=shell -z|--search-zip:impure -.|--hidden:hidden -u|--unrestricted:ignored \
-             --no-ignore,--no-ignore-vcs:ignored --pager=shell",
+             --no-ignore,--no-ignore-vcs:ignored -o|--only-matching -v|--invert-match --pager=shell",
         )
         .is(PURE | SELECTS | SEARCHES | HERE | RECURSIVE | TIDY)
-        .then(find::listing_search),
+        .then(search::search),
     row("printf", "script").options("-v=").is(PURE).then(output::printf),
     row("tee", "").options("-a|--append").then(output::tee),
     row("diff sdiff colordiff", "read*")
@@ -58,7 +58,7 @@ pub const ROWS: &[Row] = &[
     row("base64 base32 basenc", "read*").options("-d|-D|--decode -w|--wrap= -o|--output=write --input=read").is(PURE).then(output::decoder),
     row("xxd", "read write").options("-r|-revert|-d -c|-cols= -g|-groupsize= -l|-len= -s|-seek= -o= -n= -ps").is(PURE).then(output::decoder),
     row("openssl", "")
-        .options("-in=read -out=write -key,-inkey,-CAkey,-signkey,-config=load -keyout=overwrite -d|-decrypt -noout,-pubout:quiet")
+        .options("-in=read -out=write -key,-inkey,-CAkey,-signkey,-config=load -keyout=overwrite -connect=url -d|-decrypt -noout,-pubout:quiet")
         .is(WHOLE_WORDS)
         .then(output::decoder),
     row("tac rev comm paste join fold fmt expand unexpand column pr od hexdump hd strings zcat bzcat xzcat zstdcat", "read*").is(PURE),
@@ -69,4 +69,9 @@ pub const ROWS: &[Row] = &[
     row("vi vim nvim nano emacs ed ex dos2unix unix2dos", "edit*").options("-c= -u="),
     row("sd", "text text edit*").options("-p|--preview:keep -f|--flags= -n="),
     row("sponge", "write"),
+    row("split", "load create").options("-l|--lines= -b|--bytes= -n|--number= -a|--suffix-length= -C= -t= --filter=shell"),
+    row("csplit", "load").options("-f|--prefix=create -b|--suffix-format= -n|--digits="),
+    row("pandoc", "read*").options("-o|--output=write -f|--from= -t|--to= -V= -M="),
+    row("pdftotext", "read write").options("-f= -l= -r= -enc=").is(WHOLE_WORDS),
+    row("gpg gpg2 age", "load*").options("-o|--output=overwrite -r|--recipient= -u|--local-user= -i|--identity=load"),
 ];
