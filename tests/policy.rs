@@ -344,3 +344,15 @@ fn what_is_refused() {
         rule(body).run(&["check"]).exits(1).says(&format!("hookguard.toml:{line}: ")).says(advice);
     }
 }
+
+#[test]
+fn damage_from_copying_is_named() {
+    for (text, fix) in [
+        ("log = \u{201c}all\u{201d}", "curly quotes"),
+        ("log =\u{a0}'all'", "no-break spaces"),
+        ("log = 'all'\rpacks = []\r", "line ends"),
+        ("```toml\nlog = 'all'\n```", "Markdown fence"),
+    ] {
+        World::with_policy(text).bash("ls").blocks_with(fix);
+    }
+}

@@ -104,7 +104,7 @@ pub struct Env {
     pub branch: Option<Rc<Switch>>,
     /// A file that a test has shown to be missing or empty on the way here.
     pub absent: Option<Rc<str>>,
-    pub mounts: Vec<Mount>,
+    pub mounts: Rc<[Mount]>,
 }
 
 /// Variables that change how a program reports, not what it does.

@@ -159,6 +159,7 @@ impl Analyzer<'_> {
     /// Touches what a container's path stands for on this machine. Returns that effect, if it is all there is to the path.
     fn touch_mounted(&mut self, target: &Target, path: &str, actor: Actor) -> Followed<Option<usize>> {
         let reached = |mount: &&Mount| !mount.read_only || matches!(target.access, Access::Look | Access::Read);
+        self.spend(Budget::Words, actor.env.mounts.len())?;
         for mount in actor.env.mounts.iter().filter(reached) {
             let (local, env) = (Target { remote: false, ..target.clone() }, Env::new(&mount.local));
             let actor = Actor { env: &env, ..actor };

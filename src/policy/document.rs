@@ -29,6 +29,9 @@ pub fn parse(text: &str) -> Checked<Spanned<DeValue<'_>>> {
             _ if line.contains(['\u{201c}', '\u{201d}', '\u{2018}', '\u{2019}']) => {
                 "replace the curly quotes with straight ones"
             }
+            _ if line.contains('\u{a0}') => "replace the no-break spaces on that line with plain ones",
+            _ if line.contains('\r') => "save the file with LF or CRLF line ends",
+            _ if line.starts_with("```") => "remove the Markdown fence",
             _ if error.message().contains("escape") => {
                 "put a regex or a Windows path in single quotes, where `\\` is plain text"
             }

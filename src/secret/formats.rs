@@ -144,8 +144,9 @@ pub fn private_keys(text: &str) -> Vec<Finding> {
             let from =
                 (start.saturating_sub(4096).max(done)..start).find(|at| text.is_char_boundary(*at)).unwrap_or(start);
             let mut lines = Vec::new();
-            done = body_lines(text, from, start, usize::MAX, &mut lines);
-            found.extend(lines.into_iter().filter(|_| start - done < GAP));
+            let end = body_lines(text, from, start, usize::MAX, &mut lines);
+            found.extend(lines.into_iter().filter(|_| start - end < GAP));
+            done = start;
         }
     }
     found

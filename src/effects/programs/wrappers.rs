@@ -106,7 +106,7 @@ impl Analyzer<'_> {
             call.arguments.values("mount").filter(|_| !call.env.remote).filter_map(mount).collect();
         // A mount hides what is under it.
         mounts.sort_by_key(|mount| std::cmp::Reverse(mount.inside.len()));
-        Env { mounts, ..call.env.elsewhere(&path::join(path::ANYWHERE, cwd)) }
+        Env { mounts: mounts.into(), ..call.env.elsewhere(&path::join(path::ANYWHERE, cwd)) }
     }
 
     /// Takes `NAME=value` as a setting, and says whether it was one.
