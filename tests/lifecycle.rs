@@ -156,6 +156,7 @@ fn what_is_masked_and_what_stays() {
         "commit 3f786850e387550fdab836ed7e6dc881de23001b 123e4567-e89b-12d3-a456-426614174000",
         "AKIAIOSFODNN7EXAMPLE ghp_xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx sk-ant-api-key-goes-in-this-place",
         "postgres://user:password@localhost https://${USER}:${PASS}@host git@github.com:a/b https://host:8080/a@b",
+        "&lt;protocol&gt;://[&lt;user&gt;[:&lt;password&gt;]@]&lt;hostname&gt;",
         "const HEADER = \"-----BEGIN PRIVATE KEY-----\"; const FOOTER = \"-----END PRIVATE KEY-----\";",
         "postgres is running; a sunflower; https://app.internal; task-runner-for-the-continuous-integration",
     ];

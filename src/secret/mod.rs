@@ -69,7 +69,7 @@ fn is_placeholder(value: &str) -> bool {
     ];
     let lower = value.to_ascii_lowercase();
     WORDS.iter().any(|word| lower.contains(word))
-        || ["...", "***", "${", "{{", "$(", MARKER].iter().any(|sign| value.contains(sign))
+        || ["...", "***", "${", "{{", "$(", "&lt;", MARKER].iter().any(|sign| value.contains(sign))
         || value.starts_with(['<', '{', '['])
         || value.strip_prefix('$').is_some_and(crate::shell::is_name)
 }

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::Call;
 use crate::effects::analyzer::{Analyzer, Followed};
+use crate::effects::command::Flag;
 use crate::effects::value::Value;
 use crate::path;
 
@@ -17,7 +18,9 @@ pub fn search(this: &mut Analyzer, call: &mut Call) -> Followed<()> {
         call.prints(Value::joined(&inside, "\n"));
     } else if let Some(pattern) = arguments.operands.first().filter(|_| !arguments.has("-e") && !arguments.has("-f")) {
         let mut output = call.usual_output();
-        if arguments.has("-o") && !arguments.has("-v") && matches_only_names(&pattern.text) {
+        let adds_nothing =
+            |flag: &Flag| ["-o", "-E", "-P", "-i", "-n", "-h", "-H", "-s"].iter().any(|name| flag.is(name));
+        if arguments.has("-o") && arguments.flags.iter().all(adds_nothing) && matches_only_names(&pattern.text) {
             output.flow.reads.clear();
         }
         // In `find . | grep '\.rs$'`, the pattern chooses among the files.

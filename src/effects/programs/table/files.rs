@@ -59,18 +59,18 @@ pub const ROWS: &[Row] = &[
         .options(
             "-c|--create -x|--extract|--get -t|--list -r|--append -u|--update -f|--file= -C|--directory= -O|--to-stdout \
              -T|--files-from=load -X|--exclude-from=load --exclude=exclude --exclude-vcs --remove-files -b= --strip-components= \
-             --transform= -I|--use-compress-program=shell --to-command=shell",
+             --transform= -H,-K,-L,-N,-V= -g=create -F=shell -I|--use-compress-program=shell --to-command=shell",
         )
         .then(archive::tar),
     row("zip", "").options("-r|--recurse-paths:recursive -x|--exclude=exclude -m|--move -P|--password=").then(archive::zip),
     row("unzip", "read").options("-d= -P= -x=").then(archive::unzip),
-    row("gzip gunzip bzip2 bunzip2 xz unxz zstd", "edit*").options("-c|--stdout|--to-stdout:keep -k|--keep:keep -t|--test,-l|--list:dry -S= -o=write"),
+    row("gzip gunzip bzip2 bunzip2 xz unxz zstd", "edit*").options("-c|--stdout|--to-stdout:keep -k|--keep:keep -t|--test,-l|--list:dry -S,-T= -D=load -o=write"),
     row("rsync", "")
         .options(
             "-r|--recursive:recursive -a|--archive:recursive -n|--dry-run,--list-only:dry -e|--rsh= --exclude=exclude --include= \
              --exclude-from,--include-from,--files-from,--password-file=load -f|--filter= --del|--delete --delete-after \
              --delete-before --delete-during --delete-excluded --remove-source-files --ignore-existing --port= --chmod= --chown= \
-             --rsync-path= --bwlimit= --timeout= --backup-dir= --link-dest= --log-file=create -B= -T=",
+             --rsync-path= --bwlimit= --timeout= --backup-dir= --link-dest= --log-file=create -B= -T= -M=",
         )
         .then(transfer::copy),
     row("robocopy", "").then(transfer::robocopy),

@@ -29,7 +29,7 @@ pub const ROWS: &[Row] = &[
              --retry= --retry-delay= --retry-max-time= --max-redirs= --max-filesize= --limit-rate= -r|--range= -C|--continue-at= \
              -z|--time-cond= -y|--speed-time= -Y|--speed-limit= --resolve= --connect-to= --interface= --unix-socket= --proto= \
              --proto-redir= --proto-default= --noproxy= --oauth2-bearer= --aws-sigv4= --ciphers= --tls-max= --cert-type= --key-type= \
-             --pass= -Q|--quote= -P|--ftp-port= --head -L|--location -k|--insecure -s|--silent -f|--fail -h|--help,-V|--version:dry",
+             --pass= -t|--telnet-option= -Q|--quote= -P|--ftp-port= --head -L|--location -k|--insecure -s|--silent -f|--fail -h|--help,-V|--version:dry",
         )
         .is(NETWORK)
         .then(transfer::download),

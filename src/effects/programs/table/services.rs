@@ -64,7 +64,7 @@ pub const ROWS: &[Row] = &[
     row("gsutil rclone", "").options("-m -o= -h=").with(&[BUCKET_COPY]),
     row("gcloud", "").options("--project= --account= --configuration= --zone= --region= --format= --filter= -q|--quiet").is(GLOBAL | SUBCOMMANDS),
     row("az", "").options("--subscription= -g|--resource-group= -n|--name= -o|--output= --query=").is(GLOBAL | SUBCOMMANDS),
-    row("psql pgcli", "").options("-c|--command= -f|--file=load -d|--dbname= -h|--host= -p|--port= -U|--username= -v|--set= -o|--output=write -F="),
+    row("psql pgcli", "").options("-c|--command= -f|--file=load -d|--dbname= -h|--host= -p|--port= -U|--username= -v|--set= -o|--output=write -L|--log-file=create -F,-R,-T,-P="),
     row("mysql mariadb mycli", "").options("-e|--execute= -h|--host= -P|--port= -u|--user= -D|--database= -p|--password=?"),
     row("pg_dump pg_dumpall", "").options("-f|--file=write -d= -h= -p= -U= -F= -t= -n="),
     row("sqlite3 duckdb", "load").options("-cmd|-c= -init=load").is(WHOLE_WORDS),
