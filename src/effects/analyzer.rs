@@ -1,5 +1,6 @@
 //! The state of one analysis: what has been found, where in the source we are, and the budgets.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::bash::Shell;
@@ -42,6 +43,8 @@ pub struct Analyzer<'a> {
     pub found: Effects,
     pub files: Files,
     pub shell: Shell,
+    /// The aliases that `git config` has defined so far, each with its `alias.name=value`.
+    pub git_aliases: BTreeMap<String, Value>,
     pub frame: Rc<Frame>,
     /// The part of the call being followed.
     pub span: Span,
@@ -63,6 +66,7 @@ impl<'a> Analyzer<'a> {
             found: Effects::default(),
             files: Files::default(),
             shell: Shell::default(),
+            git_aliases: BTreeMap::new(),
             frame: Rc::new(Frame { dialect: Dialect::Bash, offset: Some(0), blame: span, unknown: Flow::default() }),
             span,
             parent: None,

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Call, Via};
+use super::Call;
 use crate::effects::analyzer::{Analyzer, Followed};
 use crate::effects::command::Flag;
 use crate::effects::effect::{Access, Extent, How, Target};
@@ -11,34 +11,6 @@ use crate::effects::filter::{Filter, Found};
 use crate::effects::value::{Flow, Value};
 use crate::host::git::{self, Standing};
 use crate::path;
-
-/// Settings whose value is a command.
-const COMMAND_SETTINGS: [&str; 7] = [
-    "core.pager",
-    "core.editor",
-    "core.sshcommand",
-    "core.fsmonitor",
-    "sequence.editor",
-    "diff.external",
-    "credential.helper",
-];
-
-/// Follows `-c name=value`.
-pub fn configure(this: &mut Analyzer, call: &mut Call, setting: &Value) -> Followed<()> {
-    this.amend(Some(call.command), |command| command.altered = true);
-    let Some((name, text)) = setting.text.split_once('=') else { return Ok(()) };
-    let name = name.to_lowercase();
-    let arguments = Rc::clone(&call.arguments);
-    let aliased = arguments.subcommands.first().filter(|used| name.strip_prefix("alias.") == Some(&used.text));
-    let rest = aliased.and_then(|used| arguments.words.get(used.position + 1..)).unwrap_or_default();
-    let code = match (aliased, text.strip_prefix('!')) {
-        (Some(_), Some(code)) => format!("{code} \"$@\""),
-        (Some(_), None) => format!("git {text} \"$@\""),
-        (None, code) if COMMAND_SETTINGS.contains(&name.as_str()) => code.unwrap_or(text).to_owned(),
-        _ => return Ok(()),
-    };
-    this.shell_code(call.command, setting.with_text(code), Via::Stream, rest.to_vec(), &call.env).map(drop)
-}
 
 fn top(this: &Analyzer, call: &Call) -> String {
     git::root(this.site.host, &call.env.cwd).filter(|_| !call.env.remote).unwrap_or_else(|| call.env.cwd.to_string())

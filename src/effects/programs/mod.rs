@@ -4,8 +4,10 @@ mod archive;
 mod binding;
 mod cmdlets;
 mod code;
+mod escapes;
 mod find;
 mod git;
+mod git_settings;
 mod inline;
 mod options;
 mod output;
@@ -86,6 +88,10 @@ impl Call {
         }
         output
     }
+}
+
+fn is_proxy(variable: &str) -> bool {
+    ["http_proxy", "https_proxy", "all_proxy"].iter().any(|name| variable.eq_ignore_ascii_case(name))
 }
 
 /// Sorts the words of a command by what the table says of the program `name`.
@@ -179,6 +185,10 @@ impl Analyzer<'_> {
         }
         if !call.arguments.switched("dry") {
             self.apply_roles(call)?;
+            if call.name == "git" {
+                git_settings::inherit(self, call)?;
+            }
+            escapes::follow(self, call)?;
             if let Some(special) = call.row.special {
                 special(self, call)?;
             }
@@ -195,6 +205,9 @@ impl Analyzer<'_> {
             let mut sent = Flow::of_all(call.arguments.words.iter().chain(&call.inputs));
             sent.merge(&Flow::of_all(call.env.input().as_deref()));
             self.expose(&sent, How::Send);
+            for (_, proxy) in call.env.variables.iter().filter(|(name, variable)| variable.exported && is_proxy(name)) {
+                proxy.items.iter().for_each(|(_, address)| self.connect(&address.text, call.actor()));
+            }
             outcome.output = outcome.output.marked(Marks::NETWORK);
         }
         for file in &call.outputs {

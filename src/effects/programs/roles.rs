@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::row::{HERE, RECURSIVE, SEARCHES, TIDY};
-use super::{Call, git};
+use super::{Call, git_settings};
 use crate::effects::analyzer::{Analyzer, Followed};
 use crate::effects::command::Arguments;
 use crate::effects::effect::{How, Target};
@@ -87,6 +87,11 @@ impl Analyzer<'_> {
             "load" | "rules" => return self.load(call, value, recursive).map(drop),
             "data" => return self.read_data(call, value),
             "url" | "remote" => return self.contact(call, value, role == "url"),
+            "urls" => {
+                let list = self.load(call, value, false)?;
+                let mut urls = list.text.lines().filter(|line| line.contains("://"));
+                return urls.try_for_each(|url| self.contact(call, &list.with_text(url), true));
+            }
             "package" if value.text.contains("://") => return self.contact(call, value, true),
             "fill" => {
                 return self
@@ -97,7 +102,7 @@ impl Analyzer<'_> {
                     )
                     .map(drop);
             }
-            "gitconfig" => return git::configure(self, call, value),
+            "gitconfig" => return git_settings::configure(self, call, value),
             "dir" => {
                 call.env.cwd = self.absolute(&value.text, &call.env).into();
                 return Ok(());

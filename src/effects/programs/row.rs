@@ -19,7 +19,7 @@ use crate::effects::analyzer::{Analyzer, Followed};
 
 /// What a value is to the program.
 #[cfg(test)]
-pub const ROLES: [(&str, &str); 34] = [
+pub const ROLES: [(&str, &str); 35] = [
     ("text", "nothing that we follow"),
     ("pattern", "a pattern or program; as an operand, absent when an option gives it"),
     ("rules", "a file that gives the pattern"),
@@ -37,7 +37,8 @@ pub const ROLES: [(&str, &str); 34] = [
     ("erase", "a folder that is deleted with its contents"),
     ("permissions", "a path whose mode or owner changes"),
     ("url", "a URL or host to contact"),
-    ("remote", "the same, unless it is a git remote's name or a local path"),
+    ("urls", "a file with one on each line"),
+    ("remote", "a URL or host, unless it is a git remote's name or a local path"),
     ("package", "the same, but only with a scheme"),
     ("include", "a glob that narrows a folder's contents; `!` negates"),
     ("exclude", "a glob of contents to leave out"),

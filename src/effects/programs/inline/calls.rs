@@ -5,6 +5,8 @@ use crate::effects::programs::code::Language::{self, Awk, JavaScript, Perl, Php,
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Deed {
     Run,
+    /// Runs a program that is named after this many arguments, and then again as the first of its own.
+    Execute(usize),
     /// Reads or writes, as the mode in the second argument says.
     Open,
     Read,
@@ -17,6 +19,8 @@ pub enum Deed {
     /// Removes a folder with its contents.
     Erase,
     Move,
+    Link,
+    Permit,
     Copy,
     Fetch,
     /// Runs a string as code.
@@ -28,9 +32,12 @@ pub enum Deed {
 const METHOD: &str = ".";
 
 /// Language, modules (none for a built-in), names, and what the call does.
-const CALLS: [(Language, &str, &str, Deed); 52] = [
+const CALLS: [(Language, &str, &str, Deed); 60] = [
     (Python, "os", "system popen", Deed::Run),
     (Python, "subprocess", "run call check_call check_output Popen getoutput getstatusoutput", Deed::Run),
+    (Python, "os", "execl execlp execv execvp execve execvpe", Deed::Execute(0)),
+    (Python, "os", "spawnl spawnlp spawnv spawnvp", Deed::Execute(1)),
+    (Python, "asyncio", "create_subprocess_shell", Deed::Run),
     (Python, "pty", "spawn", Deed::Run),
     (Python, "os", "chdir", Deed::Enter),
     (Python, "os", "mkdir makedirs", Deed::Create),
@@ -40,13 +47,17 @@ const CALLS: [(Language, &str, &str, Deed); 52] = [
     (Python, "shutil", "rmtree", Deed::Erase),
     (Python, "os shutil", "rename replace move", Deed::Move),
     (Python, "shutil", "copy copy2 copyfile copytree", Deed::Copy),
-    (Python, "request requests httpx", "urlopen urlretrieve get post put", Deed::Fetch),
+    (Python, "os", "symlink link", Deed::Link),
+    (Python, "os shutil", "chmod chown", Deed::Permit),
+    (Python, "request requests httpx", "urlopen urlretrieve Request get post put patch delete head", Deed::Fetch),
     (Python, "", "exec eval", Deed::Evaluate),
     (Python, METHOD, "open", Deed::Open),
     (Python, METHOD, "read_text read_bytes", Deed::Read),
     (Python, METHOD, "write_text write_bytes", Deed::Write),
     (Python, METHOD, "unlink rmdir", Deed::Remove),
     (Python, METHOD, "mkdir touch", Deed::Create),
+    (Python, METHOD, "rename", Deed::Move),
+    (Python, METHOD, "chmod", Deed::Permit),
     (Python, "pandas", "read_csv read_json read_excel read_parquet", Deed::Read),
     (JavaScript, "child_process", "exec execSync execFile execFileSync spawn spawnSync", Deed::Run),
     (JavaScript, "fs promises", "open openSync", Deed::Open),
@@ -67,6 +78,7 @@ const CALLS: [(Language, &str, &str, Deed); 52] = [
     (JavaScript, "fs promises", "rename renameSync", Deed::Move),
     (JavaScript, "fs promises", "copyFile copyFileSync cp cpSync", Deed::Copy),
     (JavaScript, "fs promises", "mkdir mkdirSync", Deed::Create),
+    (JavaScript, "fs promises", "chmod chmodSync chown chownSync", Deed::Permit),
     (JavaScript, "", "fetch", Deed::Fetch),
     (JavaScript, "http https axios", "get post request", Deed::Fetch),
     (JavaScript, "", "eval", Deed::Evaluate),
@@ -93,7 +105,7 @@ const CALLS: [(Language, &str, &str, Deed); 52] = [
     (Awk, "", "system", Deed::Run),
 ];
 
-const MODULES: &str = "os subprocess pty io codecs shutil request requests httpx pandas child_process fs promises http https \
+const MODULES: &str = "os subprocess asyncio pty io codecs shutil request requests httpx pandas child_process fs promises http https \
     axios Deno Bun Path Kernel IO Open3 File FileUtils";
 
 pub fn is_module(name: &str) -> bool {

@@ -1,11 +1,11 @@
 //! Inline programs: the literal arguments of well-known calls. This is a table and a scanner, not an interpreter.
 
 mod calls;
+mod program;
 mod tokens;
 
-use std::collections::BTreeMap;
-
 use calls::Deed;
+use program::Program;
 use tokens::Token;
 
 use super::code::Language;
@@ -15,145 +15,13 @@ use crate::effects::effect::{How, Target};
 use crate::effects::value::{Marks, Value};
 use crate::syntax::UNKNOWN;
 
-/// How many tokens of an argument list or an assignment are looked at.
-const REACH: usize = 120;
-/// Names that build a path or a string without adding to it.
-const GLUE: &str = "os path join Path pathlib expanduser expandvars abspath realpath resolve str File Dir expand_path process \
-    shlex split require new Pathname";
-
-struct Program<'t> {
-    language: Language,
-    tokens: &'t [Token<'t>],
-    /// Variables that hold a literal, or a list of them.
-    variables: BTreeMap<&'t str, Vec<String>>,
-    /// The modules that it mentions, by the names that it knows them by.
-    modules: BTreeMap<&'t str, &'t str>,
-    home: &'t str,
-}
-
-impl<'t> Program<'t> {
-    fn get(&self, at: Option<usize>) -> Option<&'t Token<'t>> {
-        self.tokens.get(at?)
-    }
-
-    fn note_module(&mut self, at: usize) {
-        let Some(module) = self.get(Some(at)).and_then(Token::name).filter(|name| calls::is_module(name)) else {
-            return;
-        };
-        self.modules.insert(module, module);
-        let before = |distance: usize| self.get(at.checked_sub(distance));
-        let alias = match (before(3), before(1), self.get(Some(at + 1))) {
-            (.., Some(Token::Word("as"))) => self.get(Some(at + 2)),
-            (_, Some(Token::Word("from")), _) => before(2),
-            (Some(Token::Mark('=')), Some(Token::Mark('(')), _) => before(4),
-            _ => None,
-        };
-        self.modules.extend(alias.and_then(Token::name).map(|alias| (alias, module)));
-    }
-
-    /// The module that the call at `at` is made on: `Some("")` if it stands alone, `None` if on something else.
-    fn qualifier(&self, at: usize) -> Option<&'t str> {
-        let before = |distance: usize| self.get(at.checked_sub(distance));
-        let owner = match (before(1), before(2)) {
-            (Some(Token::Mark('.')), Some(Token::Mark(')'))) | (Some(Token::Mark(':')), Some(Token::Mark(':'))) => {
-                before(3)
-            }
-            (Some(Token::Mark('.')), owner) => owner,
-            (Some(Token::Word("def" | "function" | "sub")), _) => None,
-            _ => return Some(""),
-        };
-        self.modules.get(owner?.name()?).copied()
-    }
-
-    /// The tokens from `start` to the end of the expression.
-    fn expression(&self, start: usize) -> &'t [Token<'t>] {
-        let rest = self.tokens.get(start..).unwrap_or_default();
-        let mut depth = 0;
-        let ends = |token: &Token| {
-            depth += token.nesting();
-            depth < 0
-                || (depth == 0
-                    && matches!(token, Token::Mark(';' | '\n') | Token::Word("or" | "and" | "if" | "unless" | "do")))
-        };
-        rest.get(..rest.iter().take(REACH).position(ends).unwrap_or(rest.len().min(REACH))).unwrap_or_default()
-    }
-
-    /// What a method is called on, as in `Path("x").unlink()`.
-    fn receiver(&self, at: usize) -> &'t [Token<'t>] {
-        let before = self.tokens.get(..at.saturating_sub(1)).unwrap_or_default();
-        let mut depth = 0;
-        let belongs = |token: &&Token| {
-            let inside = depth < 0;
-            depth += token.nesting();
-            depth <= 0
-                && (inside
-                    || matches!(token, Token::Mark(')' | '.') | Token::Word(_))
-                        && !matches!(token, Token::Word("with" | "in" | "return" | "if")))
-        };
-        before.get(before.len() - before.iter().rev().take(REACH).take_while(belongs).count()..).unwrap_or_default()
-    }
-
-    /// Each argument's literal text; a list has several.
-    fn arguments(&self, tokens: &[Token]) -> Vec<Vec<String>> {
-        let mut depth = 0;
-        let separate = tokens.split(|token| {
-            depth += token.nesting();
-            depth == 0 && *token == Token::Mark(',')
-        });
-        separate
-            .filter(|argument| argument.iter().any(|token| *token != Token::Mark('\n')))
-            .map(|argument| self.literal(argument))
-            .collect()
-    }
-
-    fn literal(&self, tokens: &[Token]) -> Vec<String> {
-        match tokens {
-            [Token::Mark('\n'), rest @ ..]
-            | [rest @ .., Token::Mark('\n')]
-            | [Token::Word(_), Token::Mark('='), rest @ ..] => return self.literal(rest),
-            [Token::Mark('['), items @ .., Token::Mark(']')] => return self.arguments(items).concat(),
-            [Token::Word(name)] if self.variables.contains_key(name) => {
-                return self.variables.get(name).cloned().unwrap_or_default();
-            }
-            _ => {}
-        }
-        let mut text = String::new();
-        let mut previous = "";
-        for token in tokens {
-            match (token, previous) {
-                (Token::Word("home" | "homedir"), _) => text.push_str(self.home),
-                (Token::Word("cwd" | "getcwd" | "pwd"), _) => text.push('.'),
-                (_, "env" | "environ" | "getenv" | "ENV" | "$ENV") if token.name().is_some() => {
-                    text.push_str(if token.name() == Some("HOME") { self.home } else { "\0" });
-                }
-                (Token::Word("env" | "environ" | "getenv" | "ENV" | "$ENV"), _) | (Token::Text(_), "require") => {}
-                (Token::Text(piece), _) => text.push_str(piece),
-                (Token::Word(word), _)
-                    if GLUE.split_ascii_whitespace().any(|glue| glue == *word)
-                        && !self.variables.contains_key(word) => {}
-                (Token::Word(name), _) => {
-                    text.push_str(self.variables.get(name).and_then(|items| items.first()).map_or("\0", String::as_str))
-                }
-                (Token::Mark(',' | '/'), _) => text.push('/'),
-                _ => {}
-            }
-            if let Token::Word(word) = token {
-                previous = word;
-            } else if token.name().is_some() {
-                previous = "";
-            }
-        }
-        vec![if text.is_empty() || text.len() > 4096 { UNKNOWN.into() } else { text }]
-    }
-}
-
 impl Analyzer<'_> {
     pub(super) fn inline(&mut self, call: &mut Call, language: Language, code: &Value) -> Followed<()> {
         self.spend(Budget::Bytes, code.text.len())?;
         let tokens = tokens::scan(&code.text, language);
         let home = call.env.value("HOME", self.site).unwrap_or_else(Value::opaque).text;
-        let mut program =
-            Program { language, tokens: &tokens, variables: BTreeMap::new(), modules: BTreeMap::new(), home: &home };
+        let (variables, modules, renamed) = Default::default();
+        let mut program = Program { language, tokens: &tokens, variables, modules, renamed, home: &home };
         let mut printing = false;
         for (at, token) in tokens.iter().enumerate() {
             program.note_module(at);
@@ -164,7 +32,14 @@ impl Analyzer<'_> {
                     let value = program.literal(program.expression(at + 2));
                     program.variables.insert(name, value);
                 }
-                Token::Word(name) => self.consider_call(call, name, at, &program)?,
+                Token::Word(name) if matches!(next, Some(Token::Word("in" | "of"))) && program.is_looped(at) => {
+                    let items = program.loop_items(at + 2);
+                    program.variables.insert(name, items);
+                }
+                Token::Word(name) => {
+                    program.note_new_name(name, at);
+                    self.consider_call(call, name, at, &program)?;
+                }
                 _ => {}
             }
             if language == Language::Awk {
@@ -182,12 +57,26 @@ impl Analyzer<'_> {
             return Ok(());
         }
         let mentioned = |module: &str| program.modules.contains_key(module);
-        let Some((deed, is_method)) = calls::find(program.language, name, program.qualifier(at), mentioned) else {
+        let qualifier = program.qualifier(at);
+        let name = program.renamed.get(name).filter(|_| qualifier == Some("")).map_or(name, |original| original);
+        let Some((deed, is_method)) = calls::find(program.language, name, qualifier, mentioned) else {
             return Ok(());
         };
         let mut arguments = program.arguments(program.expression(at + 1 + usize::from(bracketed)));
         if is_method {
             arguments.insert(0, program.literal(program.receiver(at)));
+        }
+        let mode = program.expression(at + 2).windows(3).find_map(|tokens| match tokens {
+            [Token::Word("mode"), Token::Mark('='), Token::Text(mode)] if deed == Deed::Open => Some(mode),
+            _ => None,
+        });
+        if let Some(mode) = mode {
+            arguments.truncate(1);
+            arguments.push(vec![mode.clone()]);
+        }
+        if let Deed::Execute(skipped) = deed {
+            let words = arguments.into_iter().skip(skipped).flatten().enumerate().filter(|(index, _)| *index != 1);
+            return self.perform(call, Deed::Run, &[words.map(|(_, word)| word).collect()], program);
         }
         // Perl: `open(F, '<', 'file')`, or with the mode in front of the name.
         if (program.language, deed) == (Language::Perl, Deed::Open) {
@@ -264,6 +153,7 @@ impl Analyzer<'_> {
         let how = match deed {
             Deed::Run => return self.run_inline(call, arguments, program.language),
             Deed::Move => return self.run(words("mv"), &call.env).map(drop),
+            Deed::Link => return self.run(words("ln"), &call.env).map(drop),
             Deed::Copy => return self.run(words("cp"), &call.env).map(drop),
             Deed::Fetch => {
                 first.iter().filter(|url| url.contains("://")).for_each(|url| self.connect(url, call.actor()));
@@ -279,12 +169,13 @@ impl Analyzer<'_> {
             Deed::Write => How::Overwrite,
             Deed::Append => How::Append,
             Deed::Create => How::Create,
+            Deed::Permit => How::Permissions,
             Deed::Enter => {
                 call.env.cwd = self.absolute(&value(&first.concat()).text, &call.env).into();
                 return Ok(());
             }
             Deed::Remove | Deed::Erase => How::Remove,
-            Deed::Evaluate | Deed::Nothing => return Ok(()),
+            Deed::Execute(_) | Deed::Evaluate | Deed::Nothing => return Ok(()),
         };
         for file in first.iter().map(value) {
             match how {

@@ -4,12 +4,24 @@ use crate::effects::programs::code::Language;
 use crate::shell::unescape;
 use crate::syntax::UNKNOWN;
 
+/// What stands for the home directory where it is interpolated, quotes aside.
+const HOME: [&str; 8] = [
+    "HOME",
+    "process.env.HOME",
+    "os.homedir()",
+    "Dir.home",
+    "ENV[HOME]",
+    "Path.home()",
+    "os.environ[HOME]",
+    "os.getenv(HOME)",
+];
+
 #[derive(Debug, PartialEq, Eq)]
 pub enum Token<'c> {
     Word(&'c str),
-    /// A string's value, with anything interpolated left unknown.
+    /// A string's value, with anything interpolated but the home directory left unknown.
     Text(String),
-    /// A command in backticks, `qx()` or `%x()`.
+    /// A command in backticks, `qx()` or `%x()`, or after Bun's and zx's `$`.
     Shell(String),
     Mark(char),
 }
@@ -43,8 +55,11 @@ pub fn scan(code: &str, language: Language) -> Vec<Token<'_>> {
     while let Some(next) = rest.chars().next() {
         let word = rest.split(|next| !is_word(next)).next().unwrap_or_default();
         let after_word = rest.get(word.len()..).unwrap_or_default();
-        let prefix =
-            language == Language::Python && word.len() <= 2 && word.chars().all(|letter| "rbfRBF".contains(letter));
+        let prefix = match language {
+            Language::Python => word.len() <= 2 && word.chars().all(|letter| "rbfRBF".contains(letter)),
+            Language::JavaScript => word == "$" && after_word.starts_with('`'),
+            _ => false,
+        };
         let quoting = match (language, word, tokens.last()) {
             (Language::Perl, "qx", _) | (Language::Ruby, "x", Some(Token::Mark('%'))) => Some(true),
             (Language::Perl, "q" | "qq", _) => Some(false),
@@ -100,17 +115,20 @@ fn string<'c>(text: &'c str, prefix: &str, language: Language) -> (Option<Token<
         (Language::Python, _) if prefix.contains(['f', 'F']) => Some("{"),
         (Language::JavaScript, "`") => Some("${"),
         (Language::Ruby, "\"" | "`") => Some("#{"),
+        (Language::Perl, "\"" | "`") => Some("$ENV{"),
         _ => None,
     };
     let raw = prefix.contains(['r', 'R']) || !inside.contains('\\');
     let mut value = if raw { inside.to_owned() } else { unescape(inside) };
     if let Some(opener) = opener {
-        let pieces = value
-            .split(opener)
-            .enumerate()
-            .map(|(index, piece)| if index == 0 { piece } else { piece.split_once('}').map_or("", |(_, rest)| rest) });
-        value = pieces.collect::<Vec<_>>().join("\0");
+        let mut pieces = value.split(opener);
+        let mut filled = pieces.next().unwrap_or_default().to_owned();
+        for (expression, rest) in pieces.map(|piece| piece.split_once('}').unwrap_or_default()) {
+            filled.push(if HOME.contains(&expression.replace(['"', '\''], "").as_str()) { '~' } else { UNKNOWN });
+            filled.push_str(rest);
+        }
+        value = filled;
     }
-    let runs = quote == "`" && matches!(language, Language::Perl | Language::Ruby | Language::Php);
+    let runs = quote == "`" && (prefix == "$" || matches!(language, Language::Perl | Language::Ruby | Language::Php));
     (Some(if runs { Token::Shell(value) } else { Token::Text(value) }), after)
 }

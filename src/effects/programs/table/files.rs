@@ -77,5 +77,13 @@ pub const ROWS: &[Row] = &[
     row("scp", "").options("-r:recursive -i,-F=load -P= -o= -J=url -c= -l= -S=").then(transfer::copy),
     row("prettier", "read*").options("-w|--write:inplace -c|--check,-l|--list-different:quiet --config,--ignore-path=load --parser= --log-level="),
     row("gofmt goimports", "read*").options("-w:inplace -l:quiet -r= -local=").is(WHOLE_WORDS),
+    row("eslint stylelint", "read*")
+        .options("--fix:inplace -c|--config,--ignore-path=load -o|--output-file=overwrite -f|--format= --ext= --ignore-pattern= --rule="),
+    row("clang-format", "read*").options("-i:inplace -n|--dry-run:quiet -style|--style=").is(WHOLE_WORDS),
+    row("ruff", "").options("--config= --exclude= --select= --ignore=").is(GLOBAL).with(&[
+        row("format", "edit*").options("--check,--diff:keep"),
+        row("check", "read*").options("--fix:inplace -o|--output-file=overwrite"),
+    ]),
+    row("sqlfluff", "").options("-d|--dialect= -r|--rules= --config=load").is(GLOBAL).with(&[row("fix format", "edit*"), row("lint", "load*")]),
     row("black rustfmt isort", "edit*").options("--check,--diff:keep -l|--line-length= --config|--edition="),
 ];

@@ -1,7 +1,7 @@
 //! git.
 
 use crate::effects::programs::row::*;
-use crate::effects::programs::{git, output, text, transfer};
+use crate::effects::programs::{git, git_settings, output, text, transfer};
 
 const HISTORY: &str = "-p|-u|--patch -n|--max-count= --format=? --pretty=? -S= -G= -L=alters -U|--unified=? --author= --grep= --since= \
     --until= --output=overwrite -O= --no-index --ext-diff,--textconv,--filters:impure --contents=read --stat=?quiet \
@@ -22,7 +22,7 @@ const SUBCOMMANDS: &[Row] = &[
         "-m|--message= -F|--file=load -C|--reuse-message= -c|--reedit-message= --author= --date= --fixup= --squash= -t|--template=load \
          --trailer= -n|--no-verify -a|--all --amend -S|--gpg-sign=? -u=? --dry-run:dry",
     ),
-    row("push", "remote").options(
+    row("push|send-pack", "remote").options(
         "-f|--force --force-with-lease=? --force-if-includes -n|--dry-run:dry -d|--delete --mirror --prune --all --tags \
          -u|--set-upstream -o|--push-option= --repo=remote --receive-pack|--exec= --no-verify --follow-tags",
     ).then(git::push),
@@ -72,7 +72,7 @@ const SUBCOMMANDS: &[Row] = &[
     row("gc", "").options("--prune=?"),
     row("prune", "").options("-n|--dry-run --expire="),
     row("update-ref", "").options("-d -m="),
-    row("config", "").options("-f|--file=load"),
+    row("config", "").options("-f|--file=load").then(git_settings::config),
     row("filter-branch", "").options("--tree-filter,--index-filter,--env-filter,--msg-filter,--commit-filter,--subdirectory-filter= -f|--force"),
     row("filter-repo", "").options("--analyze --dry-run"),
     row("archive", "").options("-o|--output=write --format= --prefix="),

@@ -35,7 +35,7 @@ pub const ROWS: &[Row] = &[
         .then(transfer::download),
     row("wget wget2", "url*")
         .options(
-            "-O|--output-document=write -o|--output-file=overwrite -a|--append-output=create -P|--directory-prefix= -i|--input-file=load \
+            "-O|--output-document=write -o|--output-file=overwrite -a|--append-output=create -P|--directory-prefix= -i|--input-file=urls \
              --post-file,--body-file=read --post-data,--body-data= --header= --method= -U|--user-agent= -t|--tries= -T|--timeout= \
              -w|--wait= -e|--execute= --user= --password= --referer= -l|--level= -A|--accept= -R|--reject= -D|--domains= \
              --limit-rate= --load-cookies,--ca-certificate,--certificate,--private-key=load --save-cookies=overwrite --spider \
@@ -50,9 +50,19 @@ pub const ROWS: &[Row] = &[
         }
         Ok(())
     }),
-    row("aria2c lynx w3m links fetch", "url*").options("-o|--out=write -d|--dir=dir -x= -s= -dump -source").is(NETWORK),
+    row("aria2c lynx w3m links fetch", "url*").options("-o|--out=write -d|--dir=dir -i|--input-file=urls -x= -s= -dump -source").is(NETWORK),
     row("nc ncat netcat telnet ftp sftp", "url").options("-w= -p= -s= -q= -i= -P= -b=load -e,-c=shell -x=url").is(NETWORK),
-    row("socat websocat mail sendmail mutt", "").options("-a|-A=read -s=").is(NETWORK),
+    row("websocat", "package*").is(NETWORK),
+    row("socat", "").is(NETWORK).then(|this, call| {
+        for (kind, host) in call.arguments.operands.iter().filter_map(|address| address.text.split_once(':')) {
+            let kind = kind.to_lowercase();
+            if ["tcp", "udp", "openssl", "ssl"].iter().any(|start| kind.starts_with(start)) && !kind.contains("-l") && !kind.contains("-recv") {
+                this.connect(host.split(',').next().unwrap_or(host), call.actor());
+            }
+        }
+        Ok(())
+    }),
+    row("mail sendmail mutt", "").options("-a|-A=read -s=").is(NETWORK),
     row("ssh autossh", "url shell")
         .options("-i,-F=load -E=create -J=url -p= -l= -o= -L= -R= -D= -b= -B= -c= -e= -I= -m= -M -O= -Q= -S= -W= -w= -V,-G:dry")
         .is(NETWORK | REMOTE),

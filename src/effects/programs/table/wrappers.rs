@@ -21,7 +21,7 @@ pub const ROWS: &[Row] = &[
          -T|--command-timeout= -U|--other-user= -s|--shell,-i|--login:login --preserve-env=? -l|--list,-v|--validate:dry",
     ),
     row("su runuser sg", "dashed").options("-c|--command=shell -s|--shell= -u|--user= -g|--group="),
-    row("setsid unbuffer chronic busybox toybox fakeroot eatmydata torsocks proxychains proxychains4 cross-env dbus-run-session winpty", "command"),
+    row("setsid unbuffer chronic busybox toybox fakeroot eatmydata torsocks proxychains proxychains4 cross-env dbus-run-session winpty shx", "command"),
     row("ionice", "command").options("-c|--class= -n|--classdata="),
     row("chrt taskset chroot faketime gosu setuidgid", "text command").options("--userspec= --groups="),
     row("flock", "text command").options("-w|--timeout= -E|--conflict-exit-code= -c|--command=shell"),
@@ -37,6 +37,7 @@ pub const ROWS: &[Row] = &[
     row("script", "text command").options("-c|--command=shell"),
     row("watch", "shell").options("-n|--interval= -d|--differences=? -q|--equexit="),
     row("watchexec", "shell").options("-e|--exts= -w|--watch= -i|--ignore= -f|--filter= -d|--debounce="),
+    row("nodemon", "").options("-x|--exec=shell -w|--watch= -e|--ext= -i|--ignore= -d|--delay="),
     row("entr", "command"),
     row("parallel", "script")
         .options("-j|--jobs|-P= -I= -n|--max-args= -N= -a|--arg-file=read -S|--sshlogin= --delay= --timeout= --halt= --joblog=overwrite --colsep= --dry-run:dry")
