@@ -166,6 +166,29 @@ fn what_is_masked_and_what_stays() {
 }
 
 #[test]
+fn an_env_value_is_masked_as_written_and_as_a_program_gets_it() {
+    let world = World::empty();
+    let entries = [
+        (r#"A_KEY="k9f8\"e7d6\$c5""#, vec![r#"k9f8\"e7d6\$c5"#, r#"k9f8"e7d6$c5"#]),
+        (r#"B_KEY="q1w2e3r4t5" # the "old" one"#, vec!["q1w2e3r4t5"]),
+        ("C_KEY=\"m1n2b3v4c5\r\nz9x8c7v6b5\"", vec!["m1n2b3v4c5", "z9x8c7v6b5"]),
+        ("D_KEY='it''s-h4j5k6'", vec!["it''s-h4j5k6"]),
+        ("E_KEY=/Gh7Jk2+Lm9", vec!["/Gh7Jk2+Lm9"]),
+        ("F_KEY={Rt5!Yu8io", vec!["{Rt5!Yu8io"]),
+        ("DATABASE_URL=postgres://app:Xk29%40fjw8@db/app", vec!["Xk29%40fjw8", "Xk29@fjw8"]),
+    ];
+    let plain = ["/run/secrets/key1", "<Your-Key-1>", "\"type\": \"service_account\","];
+    let others = format!("G_KEY={}\nH_KEY={}\nCREDENTIALS='{{\n  {}\n}}'\n", plain[0], plain[1], plain[2]);
+    world.write(".env", &entries.iter().fold(others, |file, (line, _)| file + line + "\n"));
+    for value in entries.iter().flat_map(|(_, values)| values) {
+        assert_eq!(seen(&world, &format!("got {value}.")), "got [hookguard:masked:env-value].");
+    }
+    for text in plain {
+        assert_eq!(seen(&world, text), text);
+    }
+}
+
+#[test]
 fn a_mask_is_never_written_over_the_real_value() {
     let world = World::empty();
     let text = seen(&world, &format!("token = {}", token()));

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use memchr::memmem;
+use percent_encoding::percent_decode_str;
 
 use super::{Finding, formats, is_common, is_placeholder};
 use crate::host::{FileKind, Site, is_build_output};
@@ -10,6 +11,8 @@ use crate::path;
 
 /// A shorter value would be masked by chance in other text.
 const SHORTEST: usize = 8;
+/// A quote that is not closed within this many bytes is part of the value.
+const LONGEST: usize = 16 << 10;
 /// How many folders are searched for `.env` files, nearest to the project's root first.
 const FOLDERS: usize = 2_000;
 
@@ -50,11 +53,16 @@ fn is_secret_name(name: &str) -> bool {
 }
 
 fn is_secret_value(value: &str) -> bool {
+    // A generated value may start like a path or a placeholder by chance.
+    let kinds = [char::is_ascii_uppercase, char::is_ascii_lowercase, char::is_ascii_digit];
+    let is_mixed = kinds.iter().all(|kind| value.chars().any(|next| kind(&next)));
+    let is_generated = is_mixed && !value.contains(['.', ' ']) && !value.ends_with(['>', '}', ']']);
+    let core = if is_generated { value.trim_start_matches(['/', '~', '<', '{', '[']) } else { value };
     value.len() >= SHORTEST
-        && !is_common(value)
-        && !is_placeholder(value)
-        && !value.starts_with(['/', '~'])
-        && !value.starts_with("./")
+        && !is_common(core)
+        && !is_placeholder(core)
+        && !core.starts_with(['/', '~'])
+        && !core.starts_with("./")
 }
 
 fn is_env_file(name: &str) -> bool {
@@ -65,14 +73,49 @@ fn is_env_file(name: &str) -> bool {
         && !is_template
 }
 
+/// Each name with its value as written. A quoted value may run over several lines.
 fn entries(text: &str) -> impl Iterator<Item = (&str, &str)> {
-    text.lines().filter_map(|line| {
-        let (name, value) = line.trim_start_matches([' ', '\t', '#']).trim_start_matches("export ").split_once('=')?;
-        let value = value.trim();
-        let quoted =
-            ['"', '\'', '`'].into_iter().find_map(|quote| Some(value.strip_prefix(quote)?.rsplit_once(quote)?.0));
-        Some((name.trim(), quoted.unwrap_or_else(|| value.split(" #").next().unwrap_or(value).trim_end())))
+    let starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1));
+    starts.filter_map(|start| {
+        let rest = text.get(start..)?;
+        let (before, on_line) = rest.lines().next()?.split_once('=')?;
+        let name = before.trim_start_matches([' ', '\t', '#']).trim_start_matches("export ").trim();
+        let value = rest.get(before.len() + 1..)?.trim_start_matches([' ', '\t']);
+        let bare = || on_line.split(" #").next().unwrap_or(on_line).trim();
+        Some((name, quoted(value).unwrap_or_else(bare)))
     })
+}
+
+/// What stands between the quote that a text starts with and the next one that ends a line, a comment aside.
+fn quoted(text: &str) -> Option<&str> {
+    let quote = text.chars().next().filter(|first| "\"'`".contains(*first))?;
+    let inside = text.get(1..)?;
+    let closes = |at: &usize| {
+        let after = inside.get(at + 1..).unwrap_or_default().trim_start_matches([' ', '\t', ';']);
+        after.is_empty() || after.starts_with(['\r', '\n', '#'])
+    };
+    inside.get(..inside.match_indices(quote).map(|(at, _)| at).take_while(|at| *at <= LONGEST).find(closes)?)
+}
+
+/// The secrets in one entry, both as the file has them and as a program gets them.
+fn spellings(name: &str, value: &str) -> Vec<String> {
+    let mut found = Vec::new();
+    for password in formats::url_passwords(value).filter_map(|found| value.get(found.range)) {
+        found.extend([password.to_owned(), percent_decode_str(password).decode_utf8_lossy().into_owned()]);
+    }
+    if is_secret_name(name) {
+        for text in [
+            value.to_owned(),
+            value.replace("\\n", "\n").replace("\\\"", "\"").replace("\\$", "$").replace("\\\\", "\\"),
+        ] {
+            // A search shows single lines. Those with spaces are a key's armour or a document's structure.
+            let is_secret_line = |line: &&str| !text.contains('\n') || !line.contains(' ');
+            found.extend(text.lines().map(str::trim).filter(is_secret_line).map(str::to_owned));
+        }
+    }
+    found.dedup();
+    found.retain(|value| is_secret_value(value));
+    found
 }
 
 /// Reads the files in the project's root and the current directory or, if `deep`, in the folders below the root too.
@@ -91,10 +134,9 @@ pub fn secrets(site: &Site, deep: bool) -> Vec<Secret> {
                 is_env_file(&name).then(|| site.read_small(&path::join(&folder, &name))).flatten()
             {
                 for (name, value) in entries(&text) {
-                    let in_url = formats::url_passwords(value).filter_map(|found| value.get(found.range));
-                    let values =
-                        in_url.chain(is_secret_name(name).then_some(value)).filter(|value| is_secret_value(value));
-                    secrets.extend(values.map(|value| Secret { name: name.to_owned(), value: value.to_owned() }));
+                    secrets.extend(
+                        spellings(name, value).into_iter().map(|value| Secret { name: name.to_owned(), value }),
+                    );
                 }
             }
         }
