@@ -5,14 +5,17 @@ use memchr::memmem;
 use super::{Finding, is_common, is_placeholder};
 
 /// Start, kind, the characters besides letters and digits that may follow, and how many at least.
-const TOKENS: [(&str, &str, &str, usize); 42] = [
+const TOKENS: [(&str, &str, &str, usize); 50] = [
     ("AGE-SECRET-KEY-1", "private-key", "", 58),
     ("AIza", "google-key", "-_", 35),
     ("AKIA", "aws-key", "", 16),
     ("ASIA", "aws-key", "", 16),
+    ("ATATT3", "atlassian-token", "-_=", 100),
     ("GOCSPX-", "google-key", "-_", 24),
     ("SG.", "sendgrid-key", "-_.", 60),
+    ("dapi", "databricks-token", "", 32),
     ("dckr_pat_", "docker-token", "-_", 24),
+    ("discord.com/api/webhooks/", "discord-webhook", "-_/", 70),
     ("dop_v1_", "digitalocean-token", "", 64),
     ("eyJ", "jwt", "-_.", 60),
     ("gho_", "github-token", "", 30),
@@ -28,7 +31,10 @@ const TOKENS: [(&str, &str, &str, usize); 42] = [
     ("hvs.", "vault-token", "-_", 24),
     ("lin_api_", "linear-key", "", 40),
     ("npm_", "npm-token", "", 36),
+    ("ntn_", "notion-token", "", 40),
+    ("pplx-", "perplexity-key", "", 40),
     ("pypi-AgE", "pypi-token", "-_", 50),
+    ("r8_", "replicate-token", "", 37),
     ("rk_live_", "stripe-key", "", 20),
     ("sb_secret_", "supabase-key", "-_", 24),
     ("sbp_", "supabase-key", "", 40),
@@ -41,6 +47,8 @@ const TOKENS: [(&str, &str, &str, usize); 42] = [
     ("sk-svcacct-", "openai-key", "-_", 32),
     ("sk_live_", "stripe-key", "", 20),
     ("sk_test_", "stripe-key", "", 24),
+    ("sntrys_", "sentry-token", "+/=_", 60),
+    ("tskey-", "tailscale-key", "-", 36),
     ("whsec_", "stripe-key", "", 24),
     ("xai-", "xai-key", "", 60),
     ("xapp-", "slack-token", "-", 24),
@@ -199,4 +207,14 @@ pub fn url_passwords(text: &str) -> impl Iterator<Item = Finding> {
             && !password.contains(['{', '}']);
         is_real.then_some(Finding { range: start..start + password.len(), kind: "password" })
     })
+}
+
+#[test]
+fn every_format_is_found_whole_from_its_least_length() {
+    for (start, kind, _, least) in TOKENS.into_iter().filter(|row| row.1 != "jwt") {
+        let text =
+            |length: usize| format!("got {start}{}, then", "K7Q2".chars().cycle().take(length).collect::<String>());
+        assert_eq!(tokens(&text(least)), [Finding { range: 4..4 + start.len() + least, kind }]);
+        assert_eq!(tokens(&text(least - 1)), []);
+    }
 }
