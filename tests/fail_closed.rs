@@ -95,6 +95,7 @@ fn large_harmless_calls_pass() {
     world.tool("Write", json!({ "file_path": "big.txt", "content": "line of text\n".repeat(2_000_000) })).is_silent();
     world.bash(&format!("cat > notes.md <<EOF\n{}EOF", "it's a line (of text)\n".repeat(25_000))).is_silent();
     world.bash(&(0..40).map(|n| format!("[ -f {n} ] && v{n}=1; ")).collect::<String>()).is_silent();
+    world.bash(&format!("python3 -c 'a = [1, 2]; {}'", "a = [a, a]; ".repeat(60))).is_silent();
 }
 
 #[test]

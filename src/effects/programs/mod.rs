@@ -36,6 +36,8 @@ use super::value::{Flow, Marks, Value};
 use crate::path::{self, Platform};
 use crate::syntax::UNKNOWN;
 
+const PROXIES: [&str; 6] = ["http_proxy", "https_proxy", "all_proxy", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"];
+
 /// One run of a program.
 pub struct Call {
     command: usize,
@@ -88,10 +90,6 @@ impl Call {
         }
         output
     }
-}
-
-fn is_proxy(variable: &str) -> bool {
-    ["http_proxy", "https_proxy", "all_proxy"].iter().any(|name| variable.eq_ignore_ascii_case(name))
 }
 
 /// Sorts the words of a command by what the table says of the program `name`.
@@ -205,7 +203,8 @@ impl Analyzer<'_> {
             let mut sent = Flow::of_all(call.arguments.words.iter().chain(&call.inputs));
             sent.merge(&Flow::of_all(call.env.input().as_deref()));
             self.expose(&sent, How::Send);
-            for (_, proxy) in call.env.variables.iter().filter(|(name, variable)| variable.exported && is_proxy(name)) {
+            for proxy in PROXIES.iter().filter_map(|name| call.env.variables.get(*name)).filter(|proxy| proxy.exported)
+            {
                 proxy.items.iter().for_each(|(_, address)| self.connect(&address.text, call.actor()));
             }
             outcome.output = outcome.output.marked(Marks::NETWORK);

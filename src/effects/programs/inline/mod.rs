@@ -30,10 +30,12 @@ impl Analyzer<'_> {
                 Token::Shell(text) => self.perform(call, Deed::Run, &[vec![text.clone()]], &program)?,
                 Token::Word(name) if next == Some(&Token::Mark('=')) && program.get(Some(at + 2)) != next => {
                     let value = program.literal(program.expression(at + 2));
+                    self.spend_on_texts(&value)?;
                     program.variables.insert(name, value);
                 }
                 Token::Word(name) if matches!(next, Some(Token::Word("in" | "of"))) && program.is_looped(at) => {
                     let items = program.loop_items(at + 2);
+                    self.spend_on_texts(&items)?;
                     program.variables.insert(name, items);
                 }
                 Token::Word(name) => {
@@ -51,6 +53,10 @@ impl Analyzer<'_> {
         Ok(())
     }
 
+    fn spend_on_texts(&mut self, texts: &[String]) -> Followed<()> {
+        self.spend(Budget::Bytes, texts.iter().map(|text| text.len() + size_of::<String>()).sum())
+    }
+
     fn consider_call(&mut self, call: &mut Call, name: &str, at: usize, program: &Program) -> Followed<()> {
         let bracketed = program.get(Some(at + 1)) == Some(&Token::Mark('('));
         if !bracketed && !matches!(program.language, Language::Perl | Language::Ruby) {
@@ -63,6 +69,7 @@ impl Analyzer<'_> {
             return Ok(());
         };
         let mut arguments = program.arguments(program.expression(at + 1 + usize::from(bracketed)));
+        arguments.iter().try_for_each(|items| self.spend_on_texts(items))?;
         if is_method {
             arguments.insert(0, program.literal(program.receiver(at)));
         }

@@ -7,7 +7,7 @@ use super::tokens::Token;
 use crate::effects::programs::code::Language;
 use crate::syntax::UNKNOWN;
 
-/// How many tokens of an argument list or an assignment are looked at.
+/// How many tokens of an argument list or an assignment are looked at, and how many items a list may have.
 const REACH: usize = 120;
 /// Names that build a path or a string without adding to it.
 const GLUE: &str = "os path join Path pathlib expanduser expandvars abspath realpath resolve str File Dir expand_path process \
@@ -103,7 +103,7 @@ impl<'t> Program<'t> {
             [Token::Mark('[' | '('), items @ .., Token::Mark(']' | ')')]
                 if items.iter().all(|item| item.nesting() == 0) =>
             {
-                self.arguments(items).concat()
+                self.list(items)
             }
             [Token::Word("glob"), .., Token::Mark('('), Token::Text(pattern), Token::Mark(')')] => {
                 vec![pattern.clone()]
@@ -140,12 +140,17 @@ impl<'t> Program<'t> {
             .collect()
     }
 
+    fn list(&self, items: &[Token]) -> Vec<String> {
+        let list = self.arguments(items).concat();
+        if list.len() > REACH { vec![UNKNOWN.into()] } else { list }
+    }
+
     pub fn literal(&self, tokens: &[Token]) -> Vec<String> {
         match tokens {
             [Token::Mark('\n'), rest @ ..]
             | [rest @ .., Token::Mark('\n')]
             | [Token::Word(_), Token::Mark('='), rest @ ..] => return self.literal(rest),
-            [Token::Mark('['), items @ .., Token::Mark(']')] => return self.arguments(items).concat(),
+            [Token::Mark('['), items @ .., Token::Mark(']')] => return self.list(items),
             [Token::Word(name)] if self.variables.contains_key(name) => {
                 return self.variables.get(name).cloned().unwrap_or_default();
             }
