@@ -78,7 +78,7 @@ const RUNNING: &[&str] = &[
     "{\nCODE\n} & wait",
     "eval TEXT",
     "bash -c TEXT",
-    "bash --norc -ec TEXT x",
+    "bash --norc -hc TEXT x",
     "env bash -o pipefail -c -- TEXT",
     "(trap TEXT EXIT)",
     "vN=TEXT; eval \"$vN\"",
@@ -86,9 +86,10 @@ const RUNNING: &[&str] = &[
     "printf '%s\\n' TEXT | bash",
     "echo TEXT | cat | bash -s",
     "bash <<'EN'\nCODE\nEN",
-    "source <(echo TEXT)",
+    // In a subshell, bash 5.2 may exec the last command of what it sources, and never come back. Hence the `:`.
+    "source <(echo TEXT; echo :)",
+    "echo TEXT > sN.sh; echo : >> sN.sh; . ./sN.sh",
     "cat > sN.sh <<'EN'\nCODE\nEN\nbash sN.sh",
-    "echo TEXT > sN.sh; . ./sN.sh",
     "echo TEXT | tee sN.sh > /dev/null; chmod +x sN.sh; ./sN.sh",
 ];
 
