@@ -44,8 +44,8 @@ class Scratch:
 
     def event(self, tool_input: Json, name: str = "PreToolUse", tool: str = "Bash", **more: Any) -> str:
         common = {"session_id": "bench", "transcript_path": "", "cwd": str(self.project), "permission_mode": "default"}
-        event = common | {"hook_event_name": name, "tool_name": tool, "tool_input": tool_input} | more
-        return self.write("event.json", json.dumps(event))
+        call = {"hook_event_name": name, "tool_name": tool, "tool_input": tool_input, "tool_use_id": "toolu_bench"}
+        return self.write("event.json", json.dumps(common | call | more))
 
     def cpu(self, command: list[str], event: str) -> float:
         """Milliseconds of CPU time for one run."""
