@@ -21,13 +21,32 @@ fn get<'v, 'i>(value: Option<&'v DeValue<'i>>, key: &str) -> Option<&'v DeValue<
     Some(value?.get(key)?.get_ref())
 }
 
-/// What must be true of a call for a rule's `with` to hold: words that are all needed, each as choices joined by `|`.
+/// What must be true of a call for a rule's `with` to hold: one word from each list.
 fn needs(with: Option<&DeValue>) -> String {
-    let lists = ["how", "code_from"].map(|key| texts(get(with, key)).join("|"));
+    let lists = ["how", "code_from"].map(|key| texts(get(with, key)));
     let is_set = |key: &&str| matches!(get(with, key), Some(DeValue::Boolean(true)));
-    let switches = ["recursive", "bulk", "unknown", "forks", "masked"].into_iter().filter(is_set).map(str::to_owned);
-    let remote = (texts(get(with, "place")) == ["remote"]).then(|| "remote".to_owned());
-    lists.into_iter().filter(|list| !list.is_empty()).chain(switches).chain(remote).collect::<Vec<_>>().join(" ")
+    let switches = ["recursive", "bulk", "unknown", "forks", "masked"].into_iter().filter(is_set).map(|key| vec![key]);
+    let remote = (texts(get(with, "place")) == ["remote"]).then(|| vec!["remote"]);
+    let lists = lists.into_iter().filter(|list| !list.is_empty()).chain(switches).chain(remote);
+    lists.map(|list| format!("&{list:?}")).collect::<Vec<_>>().join(", ")
+}
+
+/// The `Key` of one pattern in a rule's `if`.
+fn key(pattern: &str) -> String {
+    let (tool, specifier) = pattern.trim_end_matches(')').split_once('(').unwrap_or((pattern, ""));
+    let accesses = match tool {
+        "Bash" | "PowerShell" if !specifier.is_empty() => {
+            let mut words = specifier.split(' ');
+            return format!("Key::Command({:?}, {:?})", words.next().unwrap_or_default(), words.next());
+        }
+        "Read" => "Access::Read",
+        "Edit" => "Access::Write, Access::Delete",
+        "Delete" => "Access::Delete",
+        _ => return "Key::Any".to_owned(),
+    };
+    let anchor = specifier.split('/').next().unwrap_or_default();
+    let last_run = specifier.rsplit(['/', '*', '?', '~', '>']).find(|run| !run.is_empty()).unwrap_or_default();
+    format!("Key::Path(&[{accesses}], {anchor:?}, {last_run:?})")
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -45,11 +64,12 @@ fn main() -> Result<(), Box<dyn Error>> {
             let (body, examples) =
                 text[start..end].split_at(text[start..end].find("\nexamples.").ok_or("a rule has examples, last")?);
             let field = |key| get(Some(rule.get_ref()), key);
-            let [id, events, patterns] = ["id", "event", "if"].map(|key| texts(field(key)).join("\n"));
+            let [id, events] = ["id", "event"].map(|key| texts(field(key)).join("\n"));
+            let keys = texts(field("if")).into_iter().map(key).collect::<Vec<_>>().join(", ");
             let (line, needs) = (text[..start].lines().count() + 1, needs(field("with")));
             writeln!(
                 index,
-                "Entry {{ pack: {pack:?}, id: {id:?}, line: {line}, events: {events:?}, patterns: {patterns:?}, needs: {needs:?}, \
+                "Entry {{ pack: {pack:?}, id: {id:?}, line: {line}, events: {events:?}, keys: &[{keys}], needs: &[{needs}], \
                  body: {body:?}, examples: {:?} }},",
                 examples.trim_end()
             )?;

@@ -179,7 +179,7 @@ fn an_env_value_is_masked_as_written_and_as_a_program_gets_it() {
     ];
     let plain = ["/run/secrets/key1", "<Your-Key-1>", "\"type\": \"service_account\","];
     let others = format!("G_KEY={}\nH_KEY={}\nCREDENTIALS='{{\n  {}\n}}'\n", plain[0], plain[1], plain[2]);
-    world.write(".env", &entries.iter().fold(others, |file, (line, _)| file + line + "\n"));
+    world.write(".env", entries.iter().fold(others, |file, (line, _)| file + line + "\n"));
     for value in entries.iter().flat_map(|(_, values)| values) {
         assert_eq!(seen(&world, &format!("got {value}.")), "got [hookguard:masked:env-value].");
     }

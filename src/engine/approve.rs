@@ -77,7 +77,7 @@ impl<'j> Judge<'j> {
 
     fn touches(&self, permission: &crate::pattern::Permission, effect: &Effect) -> bool {
         match (&permission.scope, &effect.action, effect.command) {
-            (Scope::Command(pattern), _, Some(index)) => pattern.matches(index, self.line()),
+            (Scope::Command(pattern), _, Some(index)) => pattern.matches(index, self.line),
             (Scope::Path(access, Some(pattern)), Action::Touch(target), _)
                 if super::select::applies(*access, target) =>
             {
@@ -97,7 +97,7 @@ impl<'j> Judge<'j> {
                 let patterns = rule.patterns.iter().filter_map(|pattern| {
                     if let Scope::Command(pattern) = &pattern.scope { Some(pattern) } else { None }
                 });
-                let own = patterns.filter_map(|pattern| Some((pattern.approves(index, self.line())?, Some(pattern))));
+                let own = patterns.filter_map(|pattern| Some((pattern.approves(index, self.line)?, Some(pattern))));
                 let whole = self.selects_call(rule).then(|| (vec![index], None));
                 // A runner's approval extends to what it runs; a wrapper's does only if the pattern spells that out.
                 let parent = command

@@ -138,7 +138,7 @@ impl Judge<'_> {
             Test::Sql(wanted) => command.texts().flat_map(sql::statements).any(|statement| wanted.contains(&statement)),
             Test::CodeFrom(marks) => command.code.any(*marks),
             Test::Forks => command.forks,
-            Test::Rewritable(change) => rewrite::span(change, command, self.line().source).is_some(),
+            Test::Rewritable(change) => rewrite::span(change, command, self.line.source).is_some(),
             Test::ReadsOnly => {
                 let reads_inside = |effect: &Effect| matches!(&effect.action, Action::Touch(target) if self.is_read_in_project(target));
                 command.described

@@ -45,6 +45,7 @@ pub struct Judge<'j> {
     pub event: &'j Event,
     pub effects: &'j Effects,
     pub evidence: &'j Evidence<'j>,
+    line: Line<'j>,
     secret_files: OnceCell<Result<Vec<Rule>, PolicyError>>,
 }
 
@@ -57,11 +58,8 @@ pub fn needs_effects(rule: &Rule, event: &Event) -> bool {
 
 impl<'j> Judge<'j> {
     pub fn new(event: &'j Event, effects: &'j Effects, evidence: &'j Evidence<'j>) -> Self {
-        Self { event, effects, evidence, secret_files: OnceCell::new() }
-    }
-
-    fn line(&self) -> Line<'j> {
-        Line { effects: self.effects, source: self.event.command().unwrap_or_default(), site: self.evidence.site }
+        let line = Line { effects, source: event.command().unwrap_or_default(), site: evidence.site };
+        Self { event, effects, evidence, line, secret_files: OnceCell::new() }
     }
 
     pub fn verdict(&self, rules: &[&'j Rule]) -> Judged<Verdict<'j>> {

@@ -42,7 +42,7 @@ impl Judge<'_> {
         changing().next().filter(|_| self.event.kind.is_some_and(|kind| kind.takes_new_input()))?;
         let original = self.event.fields.get("tool_input")?;
         let mut input = original.as_object()?.clone();
-        let source = self.line().source;
+        let source = self.line.source;
         let edit = |found: &Match<'_>| {
             let rewrite = found.rule.rewrite.as_ref()?;
             Some((span(rewrite, self.effects.command_of(found.effect)?, source)?, rewrite.to.clone()))

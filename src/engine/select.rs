@@ -118,7 +118,7 @@ impl<'j> Judge<'j> {
     fn pattern_matches(&self, rule: &'j Rule, effect: &'j Effect, report: Report<'_, 'j>) -> bool {
         rule.patterns.iter().any(|pattern| match (&effect.action, &pattern.scope, effect.command) {
             (Action::Run, Scope::Command(command), Some(index)) => {
-                let matches = command.matches(index, self.line());
+                let matches = command.matches(index, self.line);
                 if !matches
                     && command.program().is_some()
                     && command.program() == self.effects.command_of(effect).map(|command| command.name.as_str())
@@ -191,7 +191,7 @@ impl<'j> Judge<'j> {
 
     /// The `unless` that covers an effect. A command's own effects share its excuse, and it shares theirs if all have one.
     fn excuse(&self, rule: &'j Rule, effect: &Effect, path: Option<&str>) -> Option<&'j Permission> {
-        let by_command = |excuse: &&Permission| matches!((&excuse.scope, effect.command), (Scope::Command(pattern), Some(index)) if pattern.excuses(index, self.line()));
+        let by_command = |excuse: &&Permission| matches!((&excuse.scope, effect.command), (Scope::Command(pattern), Some(index)) if pattern.excuses(index, self.line));
         let direct = rule.unless.iter().find(|excuse| by_command(excuse) || self.covers(excuse, effect, path));
         let (None, Action::Run, Some(index), false) = (direct, &effect.action, effect.command, rule.unless.is_empty())
         else {

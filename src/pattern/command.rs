@@ -112,9 +112,10 @@ fn tidy(text: &str, dialect: Dialect) -> String {
 }
 
 fn literal_program(text: &str) -> Option<&str> {
-    let first = text.split(' ').next()?;
+    let end = text.bytes().position(|byte| matches!(byte, b' ' | b'*' | b'=' | b'$' | b'\'' | b'"'));
+    let (first, rest) = text.split_at_checked(end.unwrap_or(text.len()))?;
     let name = path::name(first);
-    (!first.contains(['*', '=', '$', '\'', '"'])).then(|| name.strip_suffix(".exe").unwrap_or(name))
+    (rest.is_empty() || rest.starts_with(' ')).then(|| name.strip_suffix(".exe").unwrap_or(name))
 }
 
 /// The commands that match `parts`, ending with the one at `index`.

@@ -19,12 +19,21 @@ pub struct Entry {
     line: usize,
     /// One on each line; none for the default.
     pub(super) events: &'static str,
-    /// Its `if`, one on each line.
-    patterns: &'static str,
-    /// Words from [`Clues`], all needed, each as choices joined by `|`.
-    needs: &'static str,
+    /// One for each pattern in its `if`.
+    keys: &'static [Key],
+    /// Words from [`Clues`]: one from each list is needed.
+    needs: &'static [&'static [&'static str]],
     body: &'static str,
     examples: &'static str,
+}
+
+/// The part of a pattern that is quick to look for.
+enum Key {
+    /// Its first two words.
+    Command(&'static str, Option<&'static str>),
+    /// What it is about, its first name, and its last stretch of plain text.
+    Path(&'static [Access], &'static str, &'static str),
+    Any,
 }
 
 pub fn all() -> impl Iterator<Item = &'static str> {
@@ -127,38 +136,20 @@ impl<'c> Clues<'c> {
     }
 
     pub fn point_to(&self, entry: &Entry) -> bool {
-        let needs_met = || {
-            entry.needs.split_terminator(' ').all(|choices| choices.split('|').any(|word| self.words.contains(&word)))
+        let points = |key: &Key| match *key {
+            Key::Command(program, second) => self.point_to_command(program, second),
+            Key::Path(accesses, anchor, text) => self.point_to_path(accesses, anchor, text),
+            Key::Any => true,
         };
-        needs_met()
-            && (entry.patterns.is_empty() || entry.patterns.split('\n').any(|pattern| self.point_to_pattern(pattern)))
+        entry.needs.iter().all(|choices| choices.iter().any(|word| self.words.contains(word)))
+            && (entry.keys.is_empty() || entry.keys.iter().any(points))
     }
 
-    fn point_to_pattern(&self, pattern: &str) -> bool {
-        if let Some(command) = pattern.strip_prefix("Bash(").or_else(|| pattern.strip_prefix("PowerShell(")) {
-            return self.point_to_command(command);
+    fn point_to_command(&self, program: &str, second: Option<&str>) -> bool {
+        if !self.programs.iter().any(|name| name.as_bytes().first() == program.as_bytes().first()) {
+            return false;
         }
-        let (tool, specifier) = pattern.trim_end_matches(')').split_once('(').unwrap_or((pattern, ""));
-        let accesses: &[Access] = match tool {
-            "Read" => &[Access::Read],
-            "Edit" => &[Access::Write, Access::Delete],
-            "Delete" => &[Access::Delete],
-            _ => return true,
-        };
-        let targets = self.effects.list.iter().filter_map(|effect| effect.target());
-        let mut targets = targets.filter(|target| accesses.contains(&target.access)).peekable();
-        let Some(clue) = targets.peek().map(|_| self.path_clue(specifier)) else { return false };
-        targets.any(|target| {
-            target.extent != Extent::One
-                || target.paths.iter().any(|path| self.site.platform.fold(path).contains(clue.as_ref()))
-        })
-    }
-
-    fn point_to_command(&self, pattern: &str) -> bool {
-        let starts_alike = |name: &&&str| name.as_bytes().first() == pattern.as_bytes().first();
-        let mut words = pattern.trim_end_matches(')').split(' ');
-        let Some(program) = self.programs.iter().find(starts_alike).and_then(|_| words.next()) else { return false };
-        let second = words.next().filter(|word| glob::is_literal(word) && !word.starts_with('-'));
+        let second = second.filter(|word| glob::is_literal(word) && !word.starts_with('-'));
         self.effects.commands.iter().filter(|command| glob::wildcard(program, &command.name)).any(|command| {
             let arguments = &command.arguments;
             second.is_none_or(|second| {
@@ -168,18 +159,27 @@ impl<'c> Clues<'c> {
         })
     }
 
+    fn point_to_path(&self, accesses: &[Access], anchor: &str, text: &str) -> bool {
+        let targets = self.effects.list.iter().filter_map(|effect| effect.target());
+        let mut targets = targets.filter(|target| accesses.contains(&target.access)).peekable();
+        let Some(clue) = targets.peek().map(|_| self.path_clue(anchor, text)) else { return false };
+        targets.any(|target| {
+            target.extent != Extent::One
+                || target.paths.iter().any(|path| self.site.platform.fold(path).contains(clue.as_ref()))
+        })
+    }
+
     /// Text that any matching path holds.
-    fn path_clue<'p>(&self, specifier: &'p str) -> Cow<'p, str> {
-        let own = match specifier.split('/').next() {
-            Some("<binary>") => self.site.host.binary(),
-            Some("<policy>") => Some(self.site.policy.clone().unwrap_or_else(|| "\0\0".to_owned())),
-            Some("<state>") => Some("hookguard".to_owned()),
+    fn path_clue<'p>(&self, anchor: &str, text: &'p str) -> Cow<'p, str> {
+        let own = match anchor {
+            "<binary>" => self.site.host.binary(),
+            "<policy>" => Some(self.site.policy.clone().unwrap_or_else(|| "\0\0".to_owned())),
+            "<state>" => Some("hookguard".to_owned()),
             _ => None,
         };
-        let runs = specifier.rsplit(['/', '*', '?', '~', '>']);
         match own {
             Some(own) => self.site.platform.fold(path::name(&own)).into_owned().into(),
-            None => self.site.platform.fold(runs.into_iter().find(|run| !run.is_empty()).unwrap_or_default()),
+            None => self.site.platform.fold(text),
         }
     }
 }
