@@ -159,6 +159,25 @@ fn replay_reports_by_rule() {
 }
 
 #[test]
+fn replay_keeps_count_and_order_over_many_batches() {
+    let world = World::empty();
+    let line = |number: usize| {
+        let command = match number % 100 {
+            0 => format!("git push -f origin b{number}"),
+            1 => format!("{}ls{}", "echo $(".repeat(40), ")".repeat(40)),
+            _ => format!("ls # {}", "x".repeat(2000)),
+        };
+        let call =
+            json!({ "type": "tool_use", "id": number.to_string(), "name": "Bash", "input": { "command": command } });
+        format!("{}\n", json!({ "cwd": world.project, "message": { "content": [call] } }))
+    };
+    world.write("calls.jsonl", (0..1000).map(line).collect::<String>());
+    let report = world.run(&["replay", "--json", "calls.jsonl"]).exits(0).json();
+    assert_eq!(report["totals"]["decisions"], json!({ "deny": 10, "none": 990 }));
+    assert_eq!(report["rules"][0]["samples"], json!([0, 100, 200].map(|n| format!("git push -f origin b{n}"))));
+}
+
+#[test]
 fn replay_reads_the_real_clients_transcripts() {
     let ran = World::empty().run(&["replay", source("fixtures/transcripts").to_str().unwrap()]);
     ran.exits(0).says("git push --force origin main").says("cat .env").says("0 broken lines");

@@ -5,6 +5,7 @@ use std::fs::File;
 use std::hash::BuildHasher;
 use std::io::{self, BufRead, BufReader, IsTerminal, Read};
 use std::path::{Path, PathBuf};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
@@ -22,6 +23,11 @@ use crate::policy::Policy;
 use crate::reply::Answer;
 
 const SAMPLES: usize = 3;
+const MOST_THREADS: usize = 4;
+/// Calls are judged in batches of this many bytes, so that neighbours share what is learnt about links and git.
+const BATCH_BYTES: usize = 1 << 19;
+/// The limits on nesting assume a stack as large as the main thread's.
+const STACK: usize = 8 << 20;
 const CAVEAT: &str = "Files and git are judged as they are today, not as they were during the session.";
 
 #[derive(clap::Args)]
@@ -62,6 +68,7 @@ struct Replay<'r> {
     groups: BTreeMap<(String, &'static str, Option<&'static str>), Group>,
     /// Hashes of the calls' ids, which repeat when a session is resumed.
     seen: HashSet<u64>,
+    threads: usize,
     last_progress: Instant,
 }
 
@@ -82,7 +89,8 @@ pub fn run(arguments: &Arguments, context: &Context) -> Outcome {
     }
     let files = super::test::files(if arguments.paths.is_empty() { &usual } else { &arguments.paths }, &["jsonl"])?;
     let (totals, groups, seen) = Default::default();
-    let mut replay = Replay { context, policy, old, totals, groups, seen, last_progress: Instant::now() };
+    let threads = thread::available_parallelism().map_or(1, |cores| cores.get().min(MOST_THREADS));
+    let mut replay = Replay { context, policy, old, totals, groups, seen, threads, last_progress: Instant::now() };
     for file in &files {
         replay.file(file, files.len()).map_err(|error| format!("{}: {error}", file.display()))?;
     }
@@ -98,27 +106,28 @@ impl Replay<'_> {
     fn file(&mut self, file: &Path, files: usize) -> io::Result<()> {
         self.totals.files += 1;
         let mut reader = BufReader::with_capacity(1 << 16, File::open(file)?);
-        let (mut line, mut batch) = (Vec::new(), Vec::new());
+        let (mut line, mut batch, mut batch_bytes) = (Vec::new(), Vec::new(), 0);
         while reader.by_ref().take(limits::EVENT_BYTES as u64).read_until(b'\n', &mut line)? > 0 {
             match transcript::calls(&line) {
                 _ if line.trim_ascii().is_empty() => {}
                 None => self.totals.broken_lines += 1,
                 Some(calls) if calls.is_empty() => self.totals.other_lines += 1,
                 Some(calls) => {
+                    batch_bytes += line.len();
                     for call in calls {
                         let is_new = call.id.is_empty() || self.seen.insert(self.seen.hasher().hash_one(&call.id));
                         if is_new { batch.push(call.event) } else { self.totals.repeated_calls += 1 }
                     }
                 }
             }
-            // Calls are judged in batches, so that neighbours share what is learnt about links and git.
-            if batch.len() >= 256 || line.len() > 1 << 16 {
-                self.judge(&std::mem::take(&mut batch));
+            if batch_bytes >= BATCH_BYTES {
+                self.judge(&std::mem::take(&mut batch))?;
+                batch_bytes = 0;
                 self.show_progress(files);
             }
             line.clear();
         }
-        self.judge(&batch);
+        self.judge(&batch)?;
         self.show_progress(files);
         Ok(())
     }
@@ -132,17 +141,37 @@ impl Replay<'_> {
         }
     }
 
-    fn judge(&mut self, events: &[Event]) {
+    /// Gives each thread a stretch of the calls, and counts the answers in order.
+    fn judge(&mut self, events: &[Event]) -> io::Result<()> {
+        let replay = &*self;
+        let answers = thread::scope(|scope| {
+            let start =
+                |stretch| thread::Builder::new().stack_size(STACK).spawn_scoped(scope, move || replay.answers(stretch));
+            let stretches = events.chunks(events.len().div_ceil(self.threads).max(1));
+            let workers = stretches.map(start).collect::<io::Result<Vec<_>>>()?;
+            let finished =
+                workers.into_iter().map(|worker| worker.join().map_err(|_| io::Error::other("internal error")));
+            finished.collect::<io::Result<Vec<_>>>()
+        })?;
+        for (event, (new, old)) in events.iter().zip(answers.into_iter().flatten()) {
+            self.count(event, &new, old.as_ref());
+        }
+        Ok(())
+    }
+
+    /// Each call's answer, and the old policy's.
+    fn answers(&self, events: &[Event]) -> Vec<(Answer, Option<Answer>)> {
+        let mut answers = Vec::with_capacity(events.len());
         for neighbours in events.chunk_by(|a, b| a.text("cwd") == b.text("cwd")) {
             let site = self.context.site(neighbours.first().and_then(|event| event.text("cwd")));
             let evidence = Evidence::new(&site);
             for event in neighbours {
                 evidence.start_call();
-                let new = pipeline::answer(&self.policy, event, &evidence, Mode::Trial);
-                let old = self.old.as_ref().map(|old| pipeline::answer(old, event, &evidence, Mode::Trial));
-                self.count(event, &new, old.as_ref());
+                let answer = |policy| pipeline::answer(policy, event, &evidence, Mode::Trial);
+                answers.push((answer(&self.policy), self.old.as_ref().map(answer)));
             }
         }
+        answers
     }
 
     fn count(&mut self, event: &Event, new: &Answer, old: Option<&Answer>) {

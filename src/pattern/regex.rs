@@ -1,6 +1,6 @@
 //! Regexes that are checked when a policy loads, and compiled only when a text might match.
 
-use std::cell::OnceCell;
+use std::sync::OnceLock;
 
 use regex::bytes::RegexBuilder;
 use regex_syntax::ParserBuilder;
@@ -14,7 +14,7 @@ use super::PatternError;
 pub struct Regex {
     pub source: String,
     parsed: Hir,
-    compiled: OnceCell<Result<regex::bytes::Regex, PatternError>>,
+    compiled: OnceLock<Result<regex::bytes::Regex, PatternError>>,
 }
 
 /// `\w`, `\d` and `\b` are ASCII, as in JavaScript. That is also many times faster to compile.
@@ -45,7 +45,7 @@ impl Regex {
                 _ => PatternError::new(format!("`{source}` is not a valid regex")),
             }
         })?;
-        let regex = Self { source: source.to_owned(), parsed, compiled: OnceCell::new() };
+        let regex = Self { source: source.to_owned(), parsed, compiled: OnceLock::new() };
         // Only counted repetition can make a regex too big, and that must show at once, not on the first likely text.
         if source.matches('{').count() > 1
             && regex.parsed.properties().maximum_len().or(regex.parsed.properties().minimum_len()) > Some(10_000)

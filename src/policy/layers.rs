@@ -1,7 +1,8 @@
 //! Finding a policy's files and merging them, so that no layer loosens what it may not.
 
-use std::cell::{LazyCell, OnceCell};
+use std::cell::LazyCell;
 use std::io::ErrorKind;
+use std::sync::OnceLock;
 
 use super::packs::{self, ENTRIES};
 use super::read::{self, File, Override};
@@ -257,7 +258,7 @@ impl Merger {
         let slot = |entry: &'static packs::Entry| Slot {
             entry,
             changes: self.changes_for(entry.id, Layer::BuiltIn, self.is_managed(entry)),
-            rule: OnceCell::new(),
+            rule: OnceLock::new(),
         };
         self.policy.slots = active.map(slot).collect();
         self.policy

@@ -10,7 +10,7 @@ mod rule;
 pub mod trust;
 mod validity;
 
-use std::cell::OnceCell;
+use std::sync::OnceLock;
 
 pub use error::{PolicyError, PolicyErrors};
 pub use layers::managed_files;
@@ -54,7 +54,7 @@ pub enum Logging {
 struct Slot {
     entry: &'static packs::Entry,
     changes: Vec<layers::Change>,
-    rule: OnceCell<Result<Option<Box<Rule>>, PolicyError>>,
+    rule: OnceLock<Result<Option<Box<Rule>>, PolicyError>>,
 }
 
 impl Slot {

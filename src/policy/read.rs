@@ -1,6 +1,6 @@
 //! One file's text to its settings, overrides and rules.
 
-use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::document::{self, Checked, Flaw, Node};
@@ -39,7 +39,7 @@ pub struct Override {
 
 struct Reader {
     layer: Layer,
-    file: Rc<str>,
+    file: Arc<str>,
     first_line: usize,
     newlines: Vec<usize>,
 }
@@ -106,7 +106,7 @@ impl Reader {
     }
 
     fn origin(&self, node: Node) -> Origin {
-        Origin { layer: self.layer, file: Rc::clone(&self.file), line: self.line(node.offset()) }
+        Origin { layer: self.layer, file: Arc::clone(&self.file), line: self.line(node.offset()) }
     }
 
     fn error(&self, flaw: Flaw) -> PolicyError {

@@ -1,6 +1,6 @@
 //! A checked rule.
 
-use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Map, Value};
@@ -17,7 +17,7 @@ use crate::pattern::{Matcher, PathPattern, Permission, Regex};
 #[derive(Clone, Debug)]
 pub struct Origin {
     pub layer: Layer,
-    pub file: Rc<str>,
+    pub file: Arc<str>,
     pub line: usize,
 }
 
