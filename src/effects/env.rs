@@ -181,6 +181,12 @@ impl Env {
         Some(Rc::new(Variable { items: vec![("0".to_owned(), value)], exported: name != "IFS" }))
     }
 
+    /// The values of a variable that the line itself hands to programs.
+    pub fn handed_on(&self, name: &str) -> impl Iterator<Item = &Value> {
+        let variable = self.variables.get(name).filter(|variable| variable.exported);
+        variable.into_iter().flat_map(|variable| &variable.items).map(|(_, value)| value)
+    }
+
     pub fn value(&self, name: &str, site: &Site) -> Option<Value> {
         Some(self.variable(name, site)?.items.first()?.1.clone())
     }

@@ -45,8 +45,8 @@ fn run_helper(this: &mut Analyzer, call: &Call, code: &Value) -> Followed<()> {
     if code.is_blank() {
         return Ok(());
     }
-    let extended = code.with_text(format!("{} \"$@\"", code.text));
-    let code = if crate::shell::parse(&code.text).is_ok() { code.clone() } else { extended };
+    let extended = || code.with_text(format!("{} \"$@\"", code.text));
+    let code = if crate::shell::parse(&code.text).is_ok() { code.clone() } else { extended() };
     this.shell_code(call.command, code, Via::Stream, vec![Value::unknown(Flow::default())], &call.env).map(drop)
 }
 
@@ -54,7 +54,7 @@ fn run_helper(this: &mut Analyzer, call: &Call, code: &Value) -> Followed<()> {
 pub fn inherit(this: &mut Analyzer, call: &mut Call) -> Followed<()> {
     // Each is taken away before it is followed, since it may well run git again.
     let take = |call: &mut Call, name: &str| {
-        let value = call.env.variables.get(name).filter(|variable| variable.exported)?.items.first()?.1.clone();
+        let value = call.env.handed_on(name).next()?.clone();
         Rc::make_mut(&mut call.env.variables).remove(name);
         Some(value)
     };

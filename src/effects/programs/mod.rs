@@ -203,9 +203,8 @@ impl Analyzer<'_> {
             let mut sent = Flow::of_all(call.arguments.words.iter().chain(&call.inputs));
             sent.merge(&Flow::of_all(call.env.input().as_deref()));
             self.expose(&sent, How::Send);
-            for proxy in PROXIES.iter().filter_map(|name| call.env.variables.get(*name)).filter(|proxy| proxy.exported)
-            {
-                proxy.items.iter().for_each(|(_, address)| self.connect(&address.text, call.actor()));
+            for proxy in PROXIES.iter().flat_map(|name| call.env.handed_on(name)) {
+                self.connect(&proxy.text, call.actor());
             }
             outcome.output = outcome.output.marked(Marks::NETWORK);
         }

@@ -73,13 +73,11 @@ impl Analyzer<'_> {
         if is_method {
             arguments.insert(0, program.literal(program.receiver(at)));
         }
-        let mode = program.expression(at + 2).windows(3).find_map(|tokens| match tokens {
-            [Token::Word("mode"), Token::Mark('='), Token::Text(mode)] if deed == Deed::Open => Some(mode),
-            _ => None,
-        });
-        if let Some(mode) = mode {
+        if deed == Deed::Open
+            && let Some(mode) = program.named_mode(at + 2)
+        {
             arguments.truncate(1);
-            arguments.push(vec![mode.clone()]);
+            arguments.push(vec![mode.to_owned()]);
         }
         if let Deed::Execute(skipped) = deed {
             let words = arguments.into_iter().skip(skipped).flatten().enumerate().filter(|(index, _)| *index != 1);

@@ -91,6 +91,14 @@ impl<'t> Program<'t> {
         rest.get(..rest.iter().take(REACH).position(ends).unwrap_or(rest.len().min(REACH))).unwrap_or_default()
     }
 
+    /// The `mode="w"` in the argument list that begins at `start`.
+    pub fn named_mode(&self, start: usize) -> Option<&'t str> {
+        self.expression(start).windows(3).find_map(|tokens| match tokens {
+            [Token::Word("mode"), Token::Mark('='), Token::Text(mode)] => Some(mode.as_str()),
+            _ => None,
+        })
+    }
+
     /// Whether the name at `at` is the variable of a loop: `for f in` or `for (const f of`.
     pub fn is_looped(&self, at: usize) -> bool {
         matches!(self.get(at.checked_sub(1)), Some(Token::Word("for" | "const" | "let" | "var")))
