@@ -139,7 +139,7 @@ def before_tools(scratch: Scratch, contenders: dict[str, list[str]], commands: l
 
 
 def growth(scratch: Scratch, floor: list[str], hook: list[str], commands: list[str]) -> None:
-    source = "".join(file.read_text() for file in sorted((ROOT / "src/effects").rglob("*.rs")))
+    source = "".join(file.read_text() for file in sorted((ROOT / "src/analysis").rglob("*.rs")))
 
     def call(command: str) -> tuple[list[str], str]:
         return hook, scratch.event({"command": command})

@@ -3,8 +3,8 @@
 mod support;
 
 use fastrand::Rng;
-use hookguard::effects::Evidence;
 use hookguard::event::{Decision, Event};
+use hookguard::evidence::Evidence;
 use hookguard::host::{Memory, Site};
 use hookguard::path::Platform;
 use hookguard::pipeline::{self, Mode};

@@ -4,15 +4,17 @@ mod support;
 
 use std::collections::BTreeSet;
 
-use hookguard::effects::{Effects, EffectsError};
+use hookguard::analysis;
+use hookguard::analysis::EffectsError;
 use hookguard::event::Event;
 use hookguard::host::{Memory, Site};
+use hookguard::model::Effects;
 use hookguard::path::Platform;
 use serde_json::json;
 
 fn effects(tool: &str, command: &str) -> Result<Effects, EffectsError> {
     let host = Memory::new(Platform::Linux, "/home/dev", "/home/dev/app");
-    Effects::of(&Event::call(tool, json!({ "command": command })), &Site::new(&host, None, None), &[])
+    analysis::effects(&Event::call(tool, json!({ "command": command })), &Site::new(&host, None, None), &[])
 }
 
 /// In the fixtures, `c1` to `c9` are commands and `n1` to `n9` are data.

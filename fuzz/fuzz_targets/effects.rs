@@ -2,16 +2,17 @@
 
 #![no_main]
 
-use hookguard::effects::Effects;
+use hookguard::analysis;
 use hookguard::event::Event;
 use hookguard::host::Site;
+use hookguard::model::Effects;
 use serde_json::json;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let host = hookguard_fuzz::host(text);
     for tool in ["Bash", "PowerShell"] {
         let event = Event::call(tool, json!({ "command": text }));
-        let effects = Effects::of(&event, &Site::new(&host, None, None), &[]).unwrap_or_default();
+        let effects = analysis::effects(&event, &Site::new(&host, None, None), &[]).unwrap_or_default();
         assert!(effects.list.iter().all(|effect| text.get(effect.source.start..effect.source.end).is_some()));
     }
 });

@@ -2,8 +2,8 @@
 
 #![no_main]
 
-use hookguard::effects::Evidence;
 use hookguard::event::Event;
+use hookguard::evidence::Evidence;
 use hookguard::host::Site;
 use hookguard::pipeline::{self, Mode};
 use hookguard::policy::Policy;

@@ -4,9 +4,10 @@ use serde_json::json;
 
 use super::output::{BAD, GOOD, counted, indented, paint};
 use super::{Context, Outcome, cases};
-use crate::effects::{Effects, Evidence};
+use crate::analysis;
 use crate::engine::Judge;
 use crate::event::PRE_TOOL_USE;
+use crate::evidence::Evidence;
 use crate::host::{Memory, Site};
 use crate::pattern::{Matcher, Regex};
 use crate::pipeline::printable;
@@ -99,8 +100,8 @@ fn try_example(rule: &Rule, example: &Example, policy: &Policy, real: &Site) -> 
     let site = Site::new(&host, Some(project), None);
     let mut evidence = Evidence::new(&site);
     evidence.assumed = true;
-    let effects =
-        Effects::of(&event, &site, &policy.wrappers).map_err(|error| fail(format!("cannot be judged: {error}")))?;
+    let effects = analysis::effects(&event, &site, &policy.wrappers)
+        .map_err(|error| fail(format!("cannot be judged: {error}")))?;
     let judge = Judge::new(&event, &effects, &evidence);
     let matches = !judge.verdict(&[rule]).map_err(|error| error.to_string())?.matches.is_empty();
     match (example.matches, matches) {

@@ -6,11 +6,13 @@ use serde_json::{Value, json};
 
 use super::output::{FAINT, HEADING, decision, indented, paint};
 use super::{Context, Outcome};
-use crate::effects::{Access, Action, Effect, Effects, Evidence, Extent, Marks, Standing};
+use crate::analysis;
 use crate::engine::{Judge, Miss};
 use crate::event::{Decision, Event};
+use crate::evidence::Evidence;
 use crate::host::{Site, read_text};
 use crate::limits;
+use crate::model::{Access, Action, Effect, Effects, Extent, Marks, Standing};
 use crate::pipeline::{self, Mode, excerpt, printable};
 use crate::policy::{Layer, Policy, Rule};
 use crate::reply::Reply;
@@ -36,7 +38,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Outcome {
     let policy = Policy::load(&site)?;
     let evidence = Evidence::new(&site);
     let answer = pipeline::answer(&policy, &event, &evidence, Mode::Trial);
-    let effects = Effects::of(&event, &site, &policy.wrappers).unwrap_or_default();
+    let effects = analysis::effects(&event, &site, &policy.wrappers).unwrap_or_default();
     let (matched, missed) = rules(&policy, &Judge::new(&event, &effects, &evidence)).unwrap_or_default();
     let mut found: Vec<Value> =
         effects.list.iter().filter_map(|effect| describe(effect, &effects, &event, &site)).collect();
@@ -100,7 +102,7 @@ fn describe(effect: &Effect, effects: &Effects, event: &Event, site: &Site) -> O
             let command = effects
                 .command_of(effect)
                 .filter(|command| command.standing != Standing::Keyword && !command.name.is_empty())?;
-            let shown = |word: &crate::effects::Value| match word.text.as_str() {
+            let shown = |word: &crate::model::Value| match word.text.as_str() {
                 _ if word.flow.marks.any(Marks::ENVIRONMENT) => "<environment>".to_owned(),
                 text if text.is_empty() || text.contains(char::is_whitespace) => format!("'{text}'"),
                 text => text.to_owned(),

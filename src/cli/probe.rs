@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::effects::Evidence;
 use crate::event::{Decision, Event};
+use crate::evidence::Evidence;
 use crate::host::{Site, System, process};
 use crate::pipeline::{self, Mode};
 use crate::policy::Policy;

@@ -8,8 +8,8 @@ use walkdir::WalkDir;
 
 use super::output::{BAD, GOOD, indented, paint};
 use super::{Context, Outcome, cases};
-use crate::effects::Evidence;
 use crate::event::{Decision, PRE_TOOL_USE};
+use crate::evidence::Evidence;
 use crate::host::read_text;
 use crate::limits;
 use crate::pipeline::{self, Mode, printable};

@@ -4,9 +4,9 @@
 //! mode it leaves the call to the classifier. Measured on 2.1.358.
 
 use super::settings::{self, Scope};
-use crate::effects::{Access, Effects};
 use crate::event::Event;
 use crate::host::Site;
+use crate::model::{Access, Effects};
 use crate::path;
 
 const NAMES: &str = ".git .vscode .idea .husky .cargo .devcontainer .yarn .mvn .claude .docker .gitconfig .gitmodules .bashrc \

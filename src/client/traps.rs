@@ -9,7 +9,7 @@ use crate::event::{Block, EVENTS, EventKind};
 use crate::host::Site;
 use crate::limits;
 use crate::pattern::{Matcher, nearest};
-use crate::shell::tree::{Kind, Part};
+use crate::syntax::bash::tree::{Kind, Part};
 
 /// The first client that knows `onFailure`.
 const ON_FAILURE_SINCE: [u32; 3] = [2, 1, 295];
@@ -163,7 +163,8 @@ fn in_hook(hook: Hook, site: &Site) -> Vec<Finding> {
 }
 
 fn has_unquoted_project(hook: Hook) -> bool {
-    let Some(Ok(list)) = hook.text("command").filter(|_| hook.handler.get("args").is_none()).map(crate::shell::parse)
+    let Some(Ok(list)) =
+        hook.text("command").filter(|_| hook.handler.get("args").is_none()).map(crate::syntax::bash::parse)
     else {
         return false;
     };

@@ -1,8 +1,8 @@
 //! Allow rules. A call is approved only when every effect is covered and fully known.
 
 use super::{Judge, Judged, Match};
-use crate::effects::{Access, Action, Effect, Standing};
 use crate::event::tools;
+use crate::model::{Access, Action, Effect, Standing};
 use crate::pattern::{CommandPattern, Scope};
 use crate::policy::Rule;
 

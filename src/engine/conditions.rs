@@ -4,9 +4,10 @@ use serde_json::Value;
 
 use super::select::applies;
 use super::{Judge, Judged, rewrite};
-use crate::effects::{Access, Action, Command, Effect, Flow, Marks, Target, sql};
+use crate::analysis::sql;
 use crate::event::{self, Decision};
 use crate::host::Place;
+use crate::model::{Access, Action, Command, Effect, Flow, Marks, Target};
 use crate::pattern::{Reading, Regex, Scope};
 use crate::policy::{Condition, Rule, Source, Test, packs};
 use crate::{client, glob, path, secret};

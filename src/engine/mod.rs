@@ -10,8 +10,9 @@ use std::cell::OnceCell;
 pub use select::Miss;
 use thiserror::Error;
 
-use crate::effects::{Effect, Effects, Evidence};
 use crate::event::{Block, Decision, Event};
+use crate::evidence::Evidence;
+use crate::model::{Effect, Effects};
 use crate::pattern::{Line, PatternError};
 use crate::policy::{PolicyError, Rule};
 

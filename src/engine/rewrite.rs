@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{Judge, Match};
-use crate::effects::Command;
+use crate::model::Command;
 use crate::policy::Rewrite;
 use crate::syntax::Span;
 

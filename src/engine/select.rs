@@ -1,8 +1,8 @@
 //! Which effects a rule selects. Any effect, under any spelling, is enough.
 
 use super::{Judge, Judged, Match};
-use crate::effects::{Access, Action, Effect, How, Standing, Target};
 use crate::host::Place;
+use crate::model::{Access, Action, Effect, How, Standing, Target};
 use crate::pattern::{Permission, Reading, Scope};
 use crate::policy::{Condition, Rule, Test};
 

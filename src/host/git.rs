@@ -1,15 +1,8 @@
 //! Questions about a repository. None of them takes a lock or runs a program that the repository configures.
 
 use super::{FileKind, Host};
+use crate::model::GitStatus;
 use crate::path;
-
-/// How git sees a file that it could not bring back.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Standing {
-    Changed,
-    Untracked,
-    Ignored,
-}
 
 /// The top of the work tree that holds `path`.
 pub fn root(host: &dyn Host, path: &str) -> Option<String> {
@@ -36,7 +29,7 @@ pub fn branch(host: &dyn Host, root: &str) -> Option<String> {
 }
 
 /// What git could not bring back under `root/within`, relative to `root`. A folder with no tracked file comes as one entry.
-pub fn status(host: &dyn Host, root: &str, within: &str) -> Option<Vec<(Standing, String)>> {
+pub fn status(host: &dyn Host, root: &str, within: &str) -> Option<Vec<(GitStatus, String)>> {
     let pathspec = format!(":(literal,icase){}", if within.is_empty() { "." } else { within });
     let arguments = [
         "status",
@@ -53,12 +46,12 @@ pub fn status(host: &dyn Host, root: &str, within: &str) -> Option<Vec<(Standing
         return None;
     };
     let entries = output.split('\0').filter_map(|line| line.split_at_checked(3)).map(|(code, file)| {
-        let standing = match code {
-            "?? " => Standing::Untracked,
-            "!! " => Standing::Ignored,
-            _ => Standing::Changed,
+        let status = match code {
+            "?? " => GitStatus::Untracked,
+            "!! " => GitStatus::Ignored,
+            _ => GitStatus::Changed,
         };
-        (standing, file.trim_end_matches('/').to_owned())
+        (status, file.trim_end_matches('/').to_owned())
     });
     Some(entries.collect())
 }

@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 
-use crate::effects::{Arguments, Command, Dialect, Effects, Standing, Value, cmdlet_named};
+use crate::analysis::cmdlet_named;
 use crate::host::{Place, Site};
-use crate::shell::tree::Connector;
+use crate::model::{Arguments, Command, Dialect, Effects, Standing, Value};
+use crate::syntax::bash::tree::Connector;
 use crate::{glob, path};
 
 /// How many commands back the earlier part of a pattern such as `curl * | sh` is looked for.

@@ -1,8 +1,9 @@
 //! Path patterns: gitignore syntax, with the client's anchors.
 
 use super::PatternError;
-use crate::effects::{Access, Evidence, Extent, How, Target};
+use crate::evidence::Evidence;
 use crate::host::{FileKind, Site, is_build_output};
+use crate::model::{Access, Extent, How, Target};
 use crate::syntax::UNKNOWN;
 use crate::{glob, path};
 

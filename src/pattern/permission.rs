@@ -3,9 +3,9 @@
 use serde_json::Value;
 
 use super::{CommandPattern, PathPattern, PatternError};
-use crate::effects::{Access, Dialect};
 use crate::event::{Event, tools};
 use crate::glob;
+use crate::model::{Access, Dialect};
 use crate::syntax::UNKNOWN;
 
 /// Input fields of the tools whose specifier has a syntax of its own.
@@ -167,7 +167,7 @@ impl Permission {
 }
 
 fn scope(tool: &str, specifier: &str) -> Result<Scope, PatternError> {
-    let pair = specifier.split_once(':').filter(|(name, _)| crate::shell::is_name(name));
+    let pair = specifier.split_once(':').filter(|(name, _)| crate::syntax::bash::is_name(name));
     let parameter =
         |(name, value): (&str, &str)| Scope::Parameter { name: name.to_owned(), value: value.trim().to_owned() };
     if let Some((name, value)) = pair {

@@ -3,11 +3,13 @@
 use std::time::SystemTime;
 
 use super::{Mode, answer, excerpt};
+use crate::analysis;
 use crate::client::health;
 use crate::client::settings::Settings;
-use crate::effects::{Access, Action, Effects, Evidence};
 use crate::event::{Decision, Event};
+use crate::evidence::Evidence;
 use crate::host::{Host, Site};
+use crate::model::{Access, Action};
 use crate::policy::{Logging, Policy, PolicyErrors};
 use crate::reply::Answer;
 use crate::state::log;
@@ -52,7 +54,7 @@ fn under_broken_policy(errors: &PolicyErrors, event: &Event, site: &Site) -> Ans
 
 /// Whether a call reads or edits a broken file, and does nothing else.
 fn only_touches(errors: &PolicyErrors, event: &Event, site: &Site) -> bool {
-    let Ok(effects) = Effects::of(event, site, &[]) else { return false };
+    let Ok(effects) = analysis::effects(event, site, &[]) else { return false };
     let broken: Vec<String> = errors.0.iter().flat_map(|error| site.spellings(&error.file)).collect();
     let is_harmless = |action: &Action| match action {
         Action::Touch(target) => {
@@ -62,7 +64,7 @@ fn only_touches(errors: &PolicyErrors, event: &Event, site: &Site) -> bool {
         Action::Connect(_) => false,
         _ => true,
     };
-    let is_plain = |command: &crate::effects::Command| {
+    let is_plain = |command: &crate::model::Command| {
         command.is_certain()
             && !command.altered
             && (command.described || matches!(command.name.as_str(), "sed" | "tee"))

@@ -10,10 +10,13 @@ pub use hook::respond;
 pub use reason::{excerpt, printable};
 use thiserror::Error;
 
+use crate::analysis;
+use crate::analysis::EffectsError;
 use crate::client::protected;
-use crate::effects::{Effects, EffectsError, Evidence};
 use crate::engine::{self, EngineError, Judge, Verdict};
 use crate::event::{Block, Decision, Event, EventError, PRE_TOOL_USE};
+use crate::evidence::Evidence;
+use crate::model::Effects;
 use crate::pattern::PatternError;
 use crate::policy::{Policy, PolicyError, Rule};
 use crate::reply::Answer;
@@ -49,7 +52,7 @@ pub fn prepare<'p>(
     let site = evidence.site;
     event.check()?;
     if event.kind.is_some_and(|kind| kind.guards_tool()) {
-        let effects = Effects::of(event, site, &policy.wrappers)?;
+        let effects = analysis::effects(event, site, &policy.wrappers)?;
         let rules = policy.rules_for(event, Some(&effects), site)?;
         return Ok((effects, rules));
     }
@@ -58,8 +61,8 @@ pub fn prepare<'p>(
     let effects = rules
         .iter()
         .any(|rule| engine::needs_effects(rule, event))
-        .then(|| Effects::of(event, site, &policy.wrappers).ok());
-    Ok((effects.flatten().unwrap_or_else(|| Effects::unexamined(site)), rules))
+        .then(|| analysis::effects(event, site, &policy.wrappers).ok());
+    Ok((effects.flatten().unwrap_or_else(|| analysis::unexamined(site)), rules))
 }
 
 /// Never fails: what cannot be judged gets the answer for a failure.

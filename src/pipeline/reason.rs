@@ -1,9 +1,9 @@
 //! The words of a reason. They quote the call as the model wrote it, never a variable's value or a credential.
 
-use crate::effects::{Action, Extent};
 use crate::engine::{Judge, Match, Verdict};
 use crate::event::{Decision, Event};
 use crate::host::Site;
+use crate::model::{Action, Extent};
 use crate::policy::{Rule, Test};
 use crate::secret::{self, dotenv};
 use crate::{client, path};

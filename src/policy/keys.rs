@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::packs;
-use crate::effects::How;
 use crate::event::EVENTS;
+use crate::model::How;
 
 pub struct Key {
     pub name: &'static str,

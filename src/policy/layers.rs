@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use super::packs::{self, ENTRIES};
 use super::read::{self, File, Override};
 use super::{Layer, Policy, PolicyError, PolicyErrors, Rule, Slot, trust};
-use crate::effects::Wrapper;
+use crate::analysis::Wrapper;
 use crate::event::Decision;
 use crate::host::{POLICY_FILE, POLICY_FILE_LOCAL, Site};
 use crate::path::{self, Platform};

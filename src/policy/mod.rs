@@ -16,9 +16,10 @@ pub use error::{PolicyError, PolicyErrors};
 pub use layers::managed_files;
 pub use rule::{Condition, Example, Origin, Rewrite, Rule, Run, Source, Test};
 
-use crate::effects::{Effects, Wrapper};
+use crate::analysis::Wrapper;
 use crate::event::{Event, EventKind};
 use crate::host::Site;
+use crate::model::Effects;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Layer {

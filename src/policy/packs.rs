@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 
 use super::{Layer, PolicyError, Rule, read};
-use crate::effects::{Access, Effects, Extent, Marks};
 use crate::event::{self, Event, EventKind};
 use crate::host::Site;
+use crate::model::{Access, Effects, Extent, Marks};
 use crate::{glob, path, secret};
 
 pub const DEFAULT: [&str; 7] = ["files", "git", "secrets", "remote-code", "data", "cloud", "self"];

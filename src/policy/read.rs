@@ -7,12 +7,12 @@ use super::document::{self, Checked, Flaw, Node};
 use super::keys::{self, Shape};
 use super::rule::{Condition, Example, Origin, Rewrite, Rule, Run, Source, Test};
 use super::{Layer, Logging, PolicyError, PolicyErrors, validity};
-use crate::effects::sql::Statement;
-use crate::effects::{How, Marks};
+use crate::analysis::sql::Statement;
 use crate::event::{Decision, EVENTS, EventKind};
 use crate::glob;
 use crate::host::Place;
-use crate::host::git::Standing;
+use crate::model::GitStatus;
+use crate::model::{How, Marks};
 use crate::pattern::{Matcher, PathPattern, PatternError, Permission, Regex};
 
 const DEFAULT_TIMEOUT: f64 = 60.0;
@@ -235,7 +235,7 @@ fn run(command: Node, timeout: Option<Node>) -> Checked<Run> {
                 "pass it as an argument: sh -c 'tool \"$1\"' sh {file}",
             );
         } else if let Some(name) =
-            name.filter(|name| !has_placeholder && !word.contains(' ') && crate::shell::is_name(name))
+            name.filter(|name| !has_placeholder && !word.contains(' ') && crate::syntax::bash::is_name(name))
         {
             return flaw(
                 format!("`{{{name}}}` is not a placeholder"),
@@ -330,7 +330,7 @@ fn tests(name: &str, node: Node) -> Checked<Vec<Test>> {
         "disarms" => Test::Disarms,
         _ => Test::Loses(all_named(
             node,
-            &[("changes", Standing::Changed), ("untracked", Standing::Untracked), ("untracked", Standing::Ignored)],
+            &[("changes", GitStatus::Changed), ("untracked", GitStatus::Untracked), ("untracked", GitStatus::Ignored)],
         )),
     }])
 }

@@ -6,11 +6,11 @@ use std::time::Duration;
 use serde_json::{Map, Value};
 
 use super::Layer;
-use crate::effects::sql::Statement;
-use crate::effects::{How, Marks};
+use crate::analysis::sql::Statement;
 use crate::event::{Decision, EventKind};
 use crate::host::Place;
-use crate::host::git::Standing;
+use crate::model::GitStatus;
+use crate::model::{How, Marks};
 use crate::path::Platform;
 use crate::pattern::{Matcher, PathPattern, Permission, Regex};
 
@@ -124,7 +124,7 @@ pub enum Test {
     Folder,
     Exists,
     Covers(Vec<PathPattern>),
-    Loses(Vec<Standing>),
+    Loses(Vec<GitStatus>),
 }
 
 impl Test {

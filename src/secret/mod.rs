@@ -71,7 +71,7 @@ fn is_placeholder(value: &str) -> bool {
     WORDS.iter().any(|word| lower.contains(word))
         || ["...", "***", "${", "{{", "$(", "&lt;", MARKER].iter().any(|sign| value.contains(sign))
         || value.starts_with(['<', '{', '['])
-        || value.strip_prefix('$').is_some_and(crate::shell::is_name)
+        || value.strip_prefix('$').is_some_and(crate::syntax::bash::is_name)
 }
 
 /// Whether a value is a default or a plain word that also turns up in ordinary text.

@@ -1,0 +1,219 @@
+//! Builtins that change the shell's directory, options or course. Those for variables are in `variables`.
+
+use std::rc::Rc;
+
+use super::state::{Jump, State};
+use super::variables;
+use crate::analysis::analyzer::{Analyzer, Followed};
+use crate::analysis::env::Status;
+use crate::analysis::files::{self, Actor};
+use crate::analysis::programs::Via;
+use crate::host::Place;
+use crate::model::{Arguments, Standing};
+use crate::model::{Flow, Value};
+use crate::model::{How, Target};
+use crate::path;
+
+pub struct Invocation {
+    pub command: usize,
+    pub arguments: Rc<Arguments>,
+}
+
+impl Invocation {
+    pub fn name(&self) -> &str {
+        self.arguments.words.first().map_or("", |word| &word.text)
+    }
+}
+
+pub type Builtin = fn(&mut Analyzer, &Invocation, State) -> Followed<Vec<State>>;
+
+pub fn find(name: &str) -> Option<(Builtin, Standing)> {
+    use Standing::{Plain, Transparent};
+    Some(match name {
+        "cd" | "pushd" | "popd" => (change_directory, Plain),
+        "true" | ":" => (|_, _, state| Ok(vec![state.with_status(Status::Succeeded)]), Transparent),
+        "false" => (|_, _, state| Ok(vec![state.with_status(Status::Failed)]), Transparent),
+        "exit" | "return" | "break" | "continue" => (jump, Transparent),
+        "command" | "builtin" | "exec" | "noglob" | "nocorrect" => (precommand, Transparent),
+        "eval" => (eval, Plain),
+        "source" | "." => (source, Plain),
+        "trap" => (trap, Plain),
+        "alias" => (alias, Plain),
+        "set" | "shopt" | "setopt" => (set, Plain),
+        "shift" => (shift, Transparent),
+        "hash" | "enable" => (rebind, Plain),
+        _ => (variables::find(name)?, Plain),
+    })
+}
+
+fn change_directory(this: &mut Analyzer, call: &Invocation, mut state: State) -> Followed<Vec<State>> {
+    let failed = state.clone().with_status(Status::Failed);
+    let named = |variable: &str| state.env.value(variable, this.site).unwrap_or_else(Value::opaque);
+    let word = match (call.name(), call.arguments.operands.first()) {
+        ("popd", _) | ("pushd", None) => {
+            state.directories.last().map_or_else(Value::opaque, |last| Value::new(last.as_ref()))
+        }
+        (_, None) => named("HOME"),
+        (_, Some(word)) if word.text == "-" => named("OLDPWD"),
+        (_, Some(word)) => word.clone(),
+    };
+    let mut directory = this.absolute(&word.text, &state.env);
+    if call.arguments.has("-P") {
+        directory = this.site.real(&directory);
+    }
+    match call.name() {
+        "pushd" => state.directories.push(Rc::clone(&state.env.cwd)),
+        "popd" => drop(state.directories.pop()),
+        _ => {}
+    }
+    this.touch(
+        Target::new(How::List),
+        &Value::new(&directory),
+        Actor { command: Some(call.command), env: &state.env },
+    )?;
+    let inside = !state.env.remote && this.site.place(&this.site.real(&directory)) == Place::Project;
+    this.amend(Some(call.command), |command| {
+        command.described = true;
+        command.standing = if inside { Standing::Transparent } else { Standing::Plain };
+    });
+    let certain = this.is_directory(&directory, &state.env);
+    let old = std::mem::replace(
+        &mut state.env.cwd,
+        if directory.len() > 4096 { path::ANYWHERE.into() } else { directory.into() },
+    );
+    state.env.set("OLDPWD", Value::new(old.as_ref()), this.site);
+    Ok([state.with_status(Status::Succeeded)].into_iter().chain((!certain).then_some(failed)).collect())
+}
+
+fn jump(_: &mut Analyzer, call: &Invocation, mut state: State) -> Followed<Vec<State>> {
+    let number = call.arguments.operands.first().map(|word| word.text.parse::<usize>().ok());
+    let levels = number.flatten().unwrap_or(1).max(1);
+    (state.jump, state.status) = match (call.name(), number) {
+        ("break", _) => (Some(Jump::Break(levels)), Status::Succeeded),
+        ("continue", _) => (Some(Jump::Continue(levels)), Status::Succeeded),
+        (name, number) => {
+            let status = number
+                .flatten()
+                .map_or(Status::Either, |code| if code == 0 { Status::Succeeded } else { Status::Failed });
+            (Some(if name == "exit" { Jump::Exit } else { Jump::Return }), status)
+        }
+    };
+    Ok(vec![state])
+}
+
+/// A word before a command that only changes how it is looked up.
+fn precommand(this: &mut Analyzer, call: &Invocation, state: State) -> Followed<Vec<State>> {
+    let words = call.arguments.operands.clone();
+    if call.name() == "command" && (call.arguments.has("-v") || call.arguments.has("-V")) {
+        this.amend(Some(call.command), |command| (command.standing, command.described) = (Standing::Plain, true));
+        let outcome = crate::analysis::programs::located(this, &words, &state.env);
+        return Ok(state.after(outcome));
+    }
+    this.deeper(|this| this.under(call.command, |this| this.dispatch(words, state, call.name().starts_with("no"))))
+}
+
+fn eval(this: &mut Analyzer, call: &Invocation, state: State) -> Followed<Vec<State>> {
+    let words = call.arguments.rest();
+    let words = words.split_first().filter(|(first, _)| first.text == "--").map_or(words, |(_, rest)| rest);
+    run_here(this, call, Value::joined(words, " "), Via::Argument, state)
+}
+
+fn run_here(this: &mut Analyzer, call: &Invocation, code: Value, via: Via, mut state: State) -> Followed<Vec<State>> {
+    state.env.altered |= !code.is_known();
+    match this.vet_code(call.command, code, via) {
+        Some(code) => this.under(call.command, |this| this.evaluate(&code, state)),
+        None => Ok(vec![state.with_status(Status::Either)]),
+    }
+}
+
+fn source(this: &mut Analyzer, call: &Invocation, mut state: State) -> Followed<Vec<State>> {
+    let Some((file, arguments)) = call.arguments.operands.split_first() else {
+        return Ok(vec![state]);
+    };
+    let mut code = this.read(Target::new(How::Use), file, Actor { command: Some(call.command), env: &state.env })?;
+    this.amend(Some(call.command), |command| command.input.merge(&code.flow));
+    code.flow.reads.clear();
+    if files::is_standard_input(&file.text) {
+        state.env.stdin = None;
+    }
+    let outer = (!arguments.is_empty()).then(|| std::mem::replace(&mut state.arguments, Rc::new(arguments.to_vec())));
+    let mut states = run_here(this, call, code, Via::Stream, state)?;
+    for state in &mut states {
+        state.jump.take_if(|jump| *jump == Jump::Return);
+        state.arguments = Rc::clone(outer.as_ref().unwrap_or(&state.arguments));
+    }
+    Ok(states)
+}
+
+/// A trap's code is followed when its shell ends, with the variables as they are then.
+fn trap(this: &mut Analyzer, call: &Invocation, state: State) -> Followed<Vec<State>> {
+    if let [code, _, ..] = call.arguments.operands.as_slice()
+        && let Some(code) = this.vet_code(call.command, code.clone(), Via::Argument).filter(|code| code.text != "-")
+        && !this.shell.traps.iter().any(|(known, _)| known.text == code.text)
+    {
+        this.shell.traps.push((code, this.span));
+    }
+    Ok(vec![state.with_status(Status::Succeeded)])
+}
+
+fn alias(_: &mut Analyzer, call: &Invocation, mut state: State) -> Followed<Vec<State>> {
+    for word in &call.arguments.operands {
+        if let Some((name, code)) = word.text.split_once('=') {
+            Rc::make_mut(&mut state.aliases).insert(name.to_owned(), word.with_text(code));
+        }
+    }
+    Ok(vec![state.with_status(Status::Succeeded)])
+}
+
+/// `hash -p` and `enable -f` make a name mean another program.
+fn rebind(_: &mut Analyzer, call: &Invocation, mut state: State) -> Followed<Vec<State>> {
+    state.env.altered = true;
+    if let (true, [program, name]) = (call.arguments.has("-p"), call.arguments.operands.as_slice()) {
+        Rc::make_mut(&mut state.aliases)
+            .insert(name.text.clone(), program.with_text(shell_words::quote(&program.text)));
+    }
+    Ok(vec![state.with_status(Status::Either)])
+}
+
+fn set(this: &mut Analyzer, call: &Invocation, mut state: State) -> Followed<Vec<State>> {
+    let mut words = call.arguments.rest();
+    let mut on = true;
+    while let Some((word, rest)) = words.split_first() {
+        match word.text.as_str() {
+            "--" => {
+                state.arguments = Rc::new(rest.to_vec());
+                break;
+            }
+            "errexit" => state.options.exits_on_error = on,
+            "dotglob" | "globdots" => state.options.dotglob = on,
+            "globstar" => state.options.globstar = on,
+            "pipefail" | "nounset" | "xtrace" | "noclobber" => {}
+            text if text.starts_with(['-', '+']) => {
+                on = text.starts_with('-') && (call.name() == "set" || !text.contains('u'));
+                if text.contains('e') {
+                    state.options.exits_on_error = on;
+                }
+                state.env.altered |= text.contains(['a', 'k']);
+            }
+            _ if call.name() == "set" && !call.arguments.has("-o") => {
+                state.arguments = Rc::new(words.to_vec());
+                break;
+            }
+            _ => state.env.altered = true,
+        }
+        words = rest;
+    }
+    // With no arguments it prints every variable.
+    if call.arguments.rest().is_empty() {
+        state.print(&Value::unknown(Flow::default()));
+    } else {
+        this.amend(Some(call.command), |command| command.standing = Standing::Transparent);
+    }
+    Ok(vec![state.with_status(Status::Succeeded)])
+}
+
+fn shift(_: &mut Analyzer, call: &Invocation, mut state: State) -> Followed<Vec<State>> {
+    let count = call.arguments.operands.first().and_then(|word| word.text.parse().ok()).unwrap_or(1);
+    state.arguments = Rc::new(state.arguments.iter().skip(count).cloned().collect());
+    Ok(vec![state.with_status(Status::Either)])
+}

@@ -1,0 +1,239 @@
+//! Conditionals, loops and the other compound commands.
+
+use std::rc::Rc;
+
+use super::state::{self, Jump, State};
+use crate::analysis::analyzer::{Analyzer, Budget, Followed};
+use crate::analysis::env::Status;
+use crate::analysis::programs;
+use crate::model::{Arguments, Standing};
+use crate::model::{Flow, Value};
+use crate::syntax::bash::tree::{Arm, Command, Kind, List, Part, Word};
+
+/// A loop over more numbers than this is followed for these, and once for an unknown number.
+const COUNTED_TURNS: usize = 32;
+
+impl Analyzer<'_> {
+    pub(super) fn command(&mut self, command: &Command, state: State) -> Followed<Vec<State>> {
+        self.deeper(|this| this.at(command.span, |this| this.redirected(command, state)))
+    }
+
+    /// Follows a command apart from its redirections.
+    pub(super) fn bare_command(&mut self, kind: &Kind, mut state: State) -> Followed<Vec<State>> {
+        self.note_keyword(kind, &state)?;
+        match kind {
+            Kind::Simple { assignments, words } => self.simple(assignments, words, state),
+            Kind::Group(list) => self.list(list, vec![state]),
+            Kind::Subshell(list) => self.apart(state, |this, state| this.list(list, vec![state])),
+            Kind::Coprocess(command) => self.apart(state, |this, state| this.command(command, state)),
+            Kind::If { branches, otherwise } => self.conditional_command(branches, otherwise, state),
+            Kind::While { until, condition, body } => self.while_loop(*until, condition, body, state),
+            Kind::For { name, words, body } => self.for_loop(name, words.as_deref(), body, state),
+            Kind::ArithmeticFor { header, body } => {
+                self.arithmetic(header, &mut state)?;
+                self.while_loop(false, &List::new(), body, state)
+            }
+            Kind::Case { subject, arms } => self.case(subject, arms, state),
+            Kind::Test(words) => {
+                let mut values = Vec::new();
+                for word in words {
+                    let value = self.expand_whole(&word.parts, &mut state)?;
+                    self.follow_subscript(&value, &state)?;
+                    values.push(value);
+                }
+                state.absence = programs::absence(self, &values, &state.env);
+                Ok(vec![state.with_status(Status::Either)])
+            }
+            Kind::Arithmetic(parts) => {
+                self.arithmetic(parts, &mut state)?;
+                Ok(vec![state.with_status(Status::Either)])
+            }
+            Kind::Function { name, body } => Ok(vec![self.define(name, body, state)]),
+        }
+    }
+
+    /// Lets a rule such as `Bash(while *)` match.
+    fn note_keyword(&mut self, kind: &Kind, state: &State) -> Followed<()> {
+        let keyword = match kind {
+            Kind::If { .. } => "if",
+            Kind::While { until: true, .. } => "until",
+            Kind::While { .. } => "while",
+            Kind::For { .. } | Kind::ArithmeticFor { .. } => "for",
+            Kind::Case { .. } => "case",
+            Kind::Function { .. } => "function",
+            _ => return self.spend(Budget::Words, 1),
+        };
+        let arguments = Rc::new(Arguments { words: vec![Value::new(keyword)], ..Arguments::default() });
+        self.record(keyword, arguments, Standing::Keyword, &state.env).map(drop)
+    }
+
+    fn apart(
+        &mut self,
+        mut state: State,
+        follow: impl FnOnce(&mut Self, State) -> Followed<Vec<State>>,
+    ) -> Followed<Vec<State>> {
+        let outcome = self.subshell(state.clone(), follow)?;
+        state.print(&outcome.output);
+        Ok(vec![state.with_status(outcome.status)])
+    }
+
+    /// Follows a condition, in which `set -e` does not act.
+    fn condition(&mut self, list: &List, mut states: Vec<State>) -> Followed<Vec<State>> {
+        let exits = states.iter().all(|state| state.options.exits_on_error);
+        for state in &mut states {
+            (state.options.exits_on_error, state.status) = (false, Status::Either);
+        }
+        let mut states = self.list(list, states)?;
+        states.iter_mut().for_each(|state| state.options.exits_on_error = exits);
+        Ok(states)
+    }
+
+    fn conditional_command(
+        &mut self,
+        branches: &[(List, List)],
+        otherwise: &List,
+        state: State,
+    ) -> Followed<Vec<State>> {
+        let start = [state];
+        let (mut waiting, mut done) = (start.to_vec(), Vec::new());
+        for (condition, body) in branches {
+            let tested = self.branch(waiting, &start, |this, states| this.condition(condition, states))?;
+            let (taken, others) = state::split(tested, Status::Succeeded);
+            done.extend(self.branch(taken, if others.is_empty() { &start } else { &others }, |this, states| {
+                this.list(body, states)
+            })?);
+            waiting = others;
+        }
+        let waiting = waiting.into_iter().map(|state| state.with_status(Status::Succeeded)).collect();
+        done.extend(self.branch(waiting, &start, |this, states| this.list(otherwise, states))?);
+        self.merge(done)
+    }
+
+    /// Follows a loop's body once, and moves the states that leave the loop to `done`.
+    fn turn(
+        &mut self,
+        body: &List,
+        states: Vec<State>,
+        start: &[State],
+        done: &mut Vec<State>,
+    ) -> Followed<Vec<State>> {
+        let mut again = Vec::new();
+        for mut state in self.branch(states, start, |this, states| this.list(body, states))? {
+            let continues = matches!(state.jump, None | Some(Jump::Continue(1)));
+            state.jump = match state.jump {
+                Some(Jump::Break(1) | Jump::Continue(1)) => None,
+                Some(Jump::Break(levels)) => Some(Jump::Break(levels - 1)),
+                Some(Jump::Continue(levels)) => Some(Jump::Continue(levels - 1)),
+                other => other,
+            };
+            if continues { again.push(state) } else { done.push(state) }
+        }
+        *done = self.merge(std::mem::take(done))?;
+        self.merge(again)
+    }
+
+    /// Two turns show what one turn leaves for the next. A loop that reads known lines is followed to their end.
+    fn while_loop(&mut self, until: bool, condition: &List, body: &List, state: State) -> Followed<Vec<State>> {
+        let start = [state];
+        let (mut states, mut done) = (start.to_vec(), Vec::new());
+        let progress = |states: &[State]| states.iter().filter_map(|state| Some(state.env.stdin.as_ref()?.taken)).min();
+        for turn in 0.. {
+            let tested = self.condition(condition, states.clone())?;
+            let (taken, others) = state::split(tested, if until { Status::Failed } else { Status::Succeeded });
+            done.extend(others);
+            if taken.is_empty() && turn > 0 {
+                break;
+            }
+            let next = self.turn(body, taken, &start, &mut done)?;
+            if state::nothing_new(&next, &states) || (turn > 0 && progress(&next) <= progress(&states)) {
+                done.extend(next);
+                break;
+            }
+            states = next;
+        }
+        self.merge(done.into_iter().map(|state| state.with_status(Status::Either)).collect())
+    }
+
+    fn for_loop(&mut self, name: &str, words: Option<&[Word]>, body: &List, mut state: State) -> Followed<Vec<State>> {
+        let mut values = match words {
+            Some(words) => self.expand_words(words, &mut state)?,
+            None => state.arguments.to_vec(),
+        };
+        if values.len() > COUNTED_TURNS && values.iter().all(|value| value.text.parse::<i64>().is_ok()) {
+            values.truncate(COUNTED_TURNS);
+            values.push(Value::unknown(Flow::default()));
+        }
+        let (mut states, mut done) = (vec![state.clone()], Vec::new());
+        if values.is_empty() {
+            state.env.set(name, Value::unknown(Flow::default()), self.site);
+            self.unreached(&[state], |this, states| this.list(body, states))?;
+            return Ok(states);
+        }
+        for value in values {
+            states.iter_mut().for_each(|state| state.env.set(name, value.clone(), self.site));
+            state.env.set(name, value, self.site);
+            states = self.turn(body, states, std::slice::from_ref(&state), &mut done)?;
+        }
+        done.extend(states);
+        self.merge(done)
+    }
+
+    fn case(&mut self, subject: &Word, arms: &[Arm], mut state: State) -> Followed<Vec<State>> {
+        self.expand_whole(&subject.parts, &mut state)?;
+        let (mut done, mut falling) = (Vec::new(), Vec::new());
+        let mut exhaustive = false;
+        for arm in arms {
+            for pattern in &arm.patterns {
+                self.expand_whole(&pattern.parts, &mut state)?;
+                exhaustive |= pattern.bare() == Some("*");
+            }
+            falling.push(state.clone());
+            let after = self.perhaps(|this| this.list(&arm.body, falling))?;
+            falling = if arm.falls_through { after.clone() } else { Vec::new() };
+            done.extend(after);
+            done = self.merge(done)?;
+        }
+        done.extend((!exhaustive).then_some(state));
+        self.merge(done)
+    }
+
+    /// Arithmetic is not evaluated: its result, and any variable that it may assign, is an unknown number.
+    pub(super) fn arithmetic(&mut self, parts: &[Part], state: &mut State) -> Followed<Value> {
+        let expression = self.expand_whole(parts, state)?;
+        self.follow_subscript(&expression, state)?;
+        self.forget_assigned(&expression.text, state);
+        Ok(match expression.text.trim().parse::<i64>() {
+            Ok(number) => Value::new(number.to_string()),
+            Err(_) => Value::unknown(Flow::default()),
+        })
+    }
+
+    /// Wherever bash takes a number or a variable's name, text such as `a[$(command)]` runs the command, quoted or not.
+    pub(super) fn follow_subscript(&mut self, value: &Value, state: &State) -> Followed<()> {
+        let Some((name, subscript)) = value.text.split_once('[') else { return Ok(()) };
+        let named =
+            name.ends_with(|last: char| last.is_ascii_alphanumeric() || last == '_') && !value.text.contains('\n');
+        let code = value.with_text(format!(": $[ [{subscript} ]"));
+        if named
+            && (subscript.contains("$(") || subscript.contains('`'))
+            && subscript.ends_with(']')
+            && crate::syntax::bash::parse(&code.text).is_ok()
+        {
+            self.unreached(std::slice::from_ref(state), |this, states| {
+                this.each(states, |this, state| this.evaluate(&code, state))
+            })?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn forget_assigned(&mut self, expression: &str, state: &mut State) {
+        if ["=", "++", "--"].iter().any(|operator| expression.contains(operator)) {
+            for name in expression
+                .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+                .filter(|name| crate::syntax::bash::is_name(name))
+            {
+                state.env.set(name, Value::unknown(Flow::default()), self.site);
+            }
+        }
+    }
+}

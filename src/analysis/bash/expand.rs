@@ -1,0 +1,240 @@
+//! Words to values: `~`, substitutions, word splitting and globs, in bash's order.
+
+use std::rc::Rc;
+
+use super::state::State;
+use crate::analysis::analyzer::{Analyzer, Budget, Followed};
+use crate::model::Value;
+use crate::path;
+use crate::syntax::bash::tree::{List, Part, Word};
+
+/// Collects the fields that a word expands to.
+#[derive(Default)]
+pub struct Fields {
+    /// Each with its text as a glob, in which quoted characters are escaped.
+    done: Vec<(Value, String)>,
+    current: Option<(Value, String)>,
+    /// `None` where words are not split.
+    separators: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Context {
+    Word,
+    /// The unquoted word in `${x:-word}`, whose own text is split too.
+    Operand,
+    Quoted,
+}
+
+impl Fields {
+    fn push(&mut self, value: &Value, text: &str, quoted: bool) {
+        let (field, glob) = self.current.get_or_insert_default();
+        if field.text.is_empty() {
+            field.glob = value.glob.clone();
+        }
+        field.text.push_str(text);
+        field.flow.merge(&value.flow);
+        for next in text.chars() {
+            if quoted && matches!(next, '*' | '?' | '[' | ']' | '(' | ')' | '|' | '\\') {
+                glob.push('\\');
+            }
+            glob.push(next);
+        }
+    }
+
+    /// Adds the result of an expansion, which is split unless it is quoted.
+    pub fn push_expanded(&mut self, value: &Value, quoted: bool) {
+        let Some(separators) = self.separators.clone().filter(|_| !quoted) else {
+            return self.push(value, &value.text, quoted);
+        };
+        for (index, piece) in value.text.split(|next| separators.contains(next)).enumerate() {
+            if index > 0 {
+                self.end_field();
+            }
+            if !piece.is_empty() {
+                self.push(value, piece, false);
+            }
+        }
+    }
+
+    /// Ends a field between the items of `$@`.
+    pub fn separate(&mut self) {
+        if self.separators.is_some() { self.end_field() } else { self.push(&Value::default(), " ", true) }
+    }
+
+    fn end_field(&mut self) {
+        self.done.extend(self.current.take());
+    }
+}
+
+impl Analyzer<'_> {
+    pub(super) fn expand_words(&mut self, words: &[Word], state: &mut State) -> Followed<Vec<Value>> {
+        let mut values = Vec::new();
+        for word in words {
+            values.extend(self.expand_word(word, state)?);
+        }
+        Ok(values)
+    }
+
+    pub(super) fn expand_word(&mut self, word: &Word, state: &mut State) -> Followed<Vec<Value>> {
+        let span = self.locate(word.span);
+        if let Some(text) = word.bare().filter(|text| !text.contains(['{', '~', '*', '?', '[', '(', '\0'])) {
+            return Ok(vec![Value { span, ..self.literal(text) }]);
+        }
+        let separators =
+            state.env.value("IFS", self.site).map_or(" \t\n".to_owned(), |value| value.text.replace('\0', ""));
+        let mut fields = Fields { separators: Some(separators), ..Fields::default() };
+        let alternatives = self.expand_braces(&word.parts)?;
+        for parts in alternatives.as_deref().unwrap_or(std::slice::from_ref(&word.parts)) {
+            self.expand_with_tilde(parts, &mut fields, Context::Word, state)?;
+            fields.end_field();
+        }
+        self.spend(Budget::Words, fields.done.len())?;
+        let mut values = Vec::new();
+        for (field, glob) in fields.done {
+            values.extend(self.expand_glob(Value { span, ..field }, &glob, state)?);
+        }
+        Ok(values)
+    }
+
+    fn expand_unsplit(&mut self, parts: &[Part], tilde: bool, state: &mut State) -> Followed<(Value, String)> {
+        let mut fields = Fields::default();
+        if tilde {
+            self.expand_with_tilde(parts, &mut fields, Context::Word, state)?;
+        } else {
+            self.expand_parts(parts, &mut fields, Context::Word, state)?;
+        }
+        Ok(fields.current.unwrap_or_default())
+    }
+
+    /// One value, with no splitting and no globs.
+    pub(super) fn expand_whole(&mut self, parts: &[Part], state: &mut State) -> Followed<Value> {
+        Ok(self.expand_unsplit(parts, false, state)?.0)
+    }
+
+    pub(super) fn expand_assigned(&mut self, parts: &[Part], state: &mut State) -> Followed<Value> {
+        Ok(self.expand_unsplit(parts, true, state)?.0)
+    }
+
+    pub(super) fn expand_pattern(&mut self, parts: &[Part], state: &mut State) -> Followed<String> {
+        Ok(self.expand_unsplit(parts, true, state)?.1)
+    }
+
+    /// A heredoc's body or a here-string.
+    pub(super) fn expand_text(&mut self, word: &Word, state: &mut State) -> Followed<Value> {
+        Ok(Value { span: self.locate(word.span), ..self.expand_assigned(&word.parts, state)? })
+    }
+
+    pub(super) fn expand_with_tilde(
+        &mut self,
+        parts: &[Part],
+        fields: &mut Fields,
+        context: Context,
+        state: &mut State,
+    ) -> Followed<()> {
+        let Some((Part::Bare(first), others)) = parts.split_first().filter(|_| context != Context::Quoted) else {
+            return self.expand_parts(parts, fields, context, state);
+        };
+        // bash also expands it in a word that looks like an assignment, such as dd's `of=~/disk`.
+        let start = first
+            .split_once("=~")
+            .filter(|(name, _)| crate::syntax::bash::is_name(name))
+            .map_or(0, |(name, _)| name.len() + 1);
+        let (before, text) = first.split_at_checked(start).unwrap_or(("", first));
+        let Some((user, after)) =
+            text.strip_prefix('~').and_then(|rest| rest.split_at_checked(rest.find('/').unwrap_or(rest.len())))
+        else {
+            return self.expand_parts(parts, fields, context, state);
+        };
+        let Some(home) = self.home_of(user, state).filter(|_| !after.is_empty() || others.is_empty()) else {
+            return self.expand_parts(parts, fields, context, state);
+        };
+        fields.push(&home, &format!("{before}{}", home.text), true);
+        fields.push(&self.literal(after), after, false);
+        self.expand_parts(others, fields, context, state)
+    }
+
+    fn home_of(&self, user: &str, state: &State) -> Option<Value> {
+        let named = |variable: &str| Some(state.env.value(variable, self.site).unwrap_or_else(Value::opaque));
+        match user {
+            "" => named("HOME"),
+            "+" => named("PWD"),
+            "-" => named("OLDPWD"),
+            "root" if path::name(&self.site.home) != "root" => Some(Value::new("/root")),
+            _ if user == path::name(&self.site.home) => Some(Value::new(&self.site.home)),
+            _ if crate::syntax::bash::is_name(&user.replace(['-', '.'], "")) => {
+                Some(Value::guessed(path::join(&self.site.home, &format!("../{user}"))))
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn expand_parts(
+        &mut self,
+        parts: &[Part],
+        fields: &mut Fields,
+        context: Context,
+        state: &mut State,
+    ) -> Followed<()> {
+        let quoted = context == Context::Quoted;
+        for part in parts {
+            let value = match part {
+                Part::Bare(text) if context == Context::Operand => self.literal(text),
+                Part::Bare(text) | Part::Quoted(text) => {
+                    self.spend(Budget::Bytes, text.len())?;
+                    let origin = self.literal(if text.contains('\0') { "\0" } else { "" });
+                    fields.push(&origin, text, quoted || matches!(part, Part::Quoted(_)));
+                    continue;
+                }
+                Part::Double(parts) => {
+                    // `""` is a field, but `"$@"` of nothing is not.
+                    if parts.is_empty() {
+                        fields.push(&Value::default(), "", true);
+                    }
+                    self.expand_parts(parts, fields, Context::Quoted, state)?;
+                    continue;
+                }
+                Part::Parameter(parameter) => {
+                    self.deeper(|this| this.expand_parameter(parameter, fields, quoted, state))?;
+                    continue;
+                }
+                Part::Substitution(list) => {
+                    let mut output = self.substitute(list, state)?;
+                    output.text.truncate(output.text.trim_end_matches('\n').len());
+                    output
+                }
+                Part::Process { list, writable } => self.process_substitution(list, *writable, state)?,
+                Part::Arithmetic(parts) => self.deeper(|this| this.arithmetic(parts, state))?,
+                Part::Array(words) => {
+                    let items = Value::joined(&self.expand_words(words, state)?, " ");
+                    items.with_text(format!("({})", items.text))
+                }
+            };
+            self.spend_on(&value)?;
+            fields.push_expanded(&value, quoted);
+        }
+        Ok(())
+    }
+
+    fn substitute(&mut self, list: &List, state: &mut State) -> Followed<Value> {
+        let outer = (self.after.take(), self.parent);
+        let mut inner = state.clone();
+        inner.options.exits_on_error = false;
+        let outcome = self.subshell(inner, |this, state| this.list(list, vec![state]))?;
+        (self.after, self.parent) = outer;
+        state.status = outcome.status;
+        Ok(outcome.output)
+    }
+
+    fn process_substitution(&mut self, list: &Rc<List>, writable: bool, state: &mut State) -> Followed<Value> {
+        self.files.serial += 1;
+        let file = Value::new(format!("/dev/fd/{}", 1000 + self.files.serial));
+        if writable {
+            self.shell.sinks.push((file.clone(), Rc::clone(list)));
+        } else {
+            let output = self.substitute(list, state)?;
+            self.remember(&file.text, &output, false, &state.env)?;
+        }
+        Ok(file)
+    }
+}

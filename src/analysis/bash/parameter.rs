@@ -1,0 +1,238 @@
+//! `$name` and `${...}`.
+
+use super::expand::{Context, Fields};
+use super::state::State;
+use crate::analysis::analyzer::{Analyzer, Budget, Followed};
+use crate::glob;
+use crate::model::{Flow, Marks, Value};
+use crate::syntax::UNKNOWN;
+use crate::syntax::bash::tree::{Parameter, Part};
+
+/// A pattern is tried against every stretch of a value, so longer values are left unknown.
+const PATTERN_BYTES: usize = 512;
+
+impl Analyzer<'_> {
+    pub(super) fn expand_parameter(
+        &mut self,
+        parameter: &Parameter,
+        fields: &mut Fields,
+        quoted: bool,
+        state: &mut State,
+    ) -> Followed<()> {
+        let key = parameter.index.as_ref().map(|index| self.subscript(index, state)).transpose()?;
+        let selector = key.as_deref().unwrap_or(&parameter.name);
+        let many = matches!(selector, "@" | "*");
+        let mut values = self.look_up(&parameter.name, key.as_deref(), state);
+        values = match (parameter.prefix, values) {
+            (Some('!'), Some(names)) if !many => names.first().and_then(|name| self.look_up(&name.text, None, state)),
+            (Some('#'), Some(values)) if values.iter().all(Value::is_known) => {
+                let length =
+                    if many { values.len() } else { values.iter().map(|value| value.text.chars().count()).sum() };
+                Some(vec![Value::new(length.to_string())])
+            }
+            (Some('#'), _) => Some(vec![Value::unknown(Flow::default())]),
+            (Some(_), values) => Some(vec![Value::joined(values.iter().flatten(), "").obscured()]),
+            (None, values) => values,
+        };
+
+        let word = parameter.operands.first().map_or(&[] as &[Part], Vec::as_slice);
+        let operator =
+            parameter.operator.strip_prefix(':').filter(|rest| !rest.is_empty()).unwrap_or(parameter.operator);
+        if matches!(operator, "-" | "=" | "+") {
+            let empty_counts = parameter.operator.starts_with(':');
+            // A variable that hookguard's environment lacks is probably unset in the shell too.
+            let unset =
+                values.as_ref().is_none_or(|values| values.iter().all(|value| empty_counts && value.text.is_empty()));
+            let doubt = if values.as_ref().is_some_and(|values| values.iter().all(Value::is_known)) {
+                Marks::NONE
+            } else {
+                Marks::GUESSED
+            };
+            if unset == (operator == "+") {
+                self.perhaps(|this| this.expand_whole(word, &mut state.clone()))?;
+                values = if unset { Some(vec![Value::default().marked(doubt)]) } else { values };
+            } else if operator == "=" {
+                let value = self.expand_assigned(word, state)?.marked(doubt);
+                state.env.set(&parameter.name, value.clone(), self.site);
+                values = Some(vec![value]);
+            } else {
+                state.env.altered |= doubt != Marks::NONE;
+                if quoted {
+                    fields.push_expanded(&Value::default().marked(doubt), true);
+                }
+                return self.expand_with_tilde(
+                    word,
+                    fields,
+                    if quoted { Context::Quoted } else { Context::Operand },
+                    state,
+                );
+            }
+        }
+
+        let mut values = values.unwrap_or_else(|| vec![Value::opaque()]);
+        if !matches!(operator, "" | "-" | "=" | "+") {
+            values = self.transform(parameter, values, many, state)?;
+        }
+        if selector == "*" && quoted {
+            let separator =
+                state.env.value("IFS", self.site).map_or(" ".to_owned(), |ifs| ifs.text.chars().take(1).collect());
+            values = vec![Value::joined(&values, &separator)];
+        }
+        if values.is_empty() && !many {
+            values.push(Value::default());
+        }
+        self.spend(Budget::Words, values.len())?;
+        for (index, value) in values.iter().enumerate() {
+            self.spend_on(value)?;
+            if index > 0 {
+                fields.separate();
+            }
+            fields.push_expanded(value, quoted);
+        }
+        Ok(())
+    }
+
+    /// A parameter's values: none if it is unset, `None` if nothing is known about it.
+    fn look_up(&self, name: &str, key: Option<&str>, state: &State) -> Option<Vec<Value>> {
+        let arguments = &state.arguments;
+        match (name, name.parse::<usize>()) {
+            ("@" | "*", _) => return Some(arguments.to_vec()),
+            ("#", _) if arguments.iter().all(Value::is_known) => {
+                return Some(vec![Value::new(arguments.len().to_string())]);
+            }
+            ("#" | "?" | "$" | "!" | "-", _) => return Some(vec![Value::unknown(Flow::default())]),
+            // Only `sh -c code name` sets it.
+            (_, Ok(0)) if !state.env.variables.contains_key(name) => {
+                return Some(vec![Value::unknown(Flow::default())]);
+            }
+            (_, Ok(0)) => {}
+            // An unknown argument may stand for any number of them.
+            (_, Ok(number)) => {
+                let unknown_tail = arguments.last().filter(|last| last.text == "\0");
+                return Some(arguments.get(number - 1).or(unknown_tail).cloned().into_iter().collect());
+            }
+            _ => {}
+        }
+        let variable = state.env.variable(name, self.site)?;
+        let mut values = variable.items.iter().map(|item| item.1.clone());
+        Some(match key.unwrap_or("0") {
+            "@" | "*" => values.collect(),
+            "-1" => values.next_back().into_iter().collect(),
+            key => match variable.items.iter().find(|item| item.0 == key) {
+                Some(item) => vec![item.1.clone()],
+                None if key.parse::<usize>().is_ok()
+                    && variable.items.iter().all(|item| item.1.is_known() && !item.0.contains(UNKNOWN)) =>
+                {
+                    Vec::new()
+                }
+                None => vec![Value::joined(&values.collect::<Vec<_>>(), " ").obscured()],
+            },
+        })
+    }
+
+    fn transform(
+        &mut self,
+        parameter: &Parameter,
+        values: Vec<Value>,
+        many: bool,
+        state: &mut State,
+    ) -> Followed<Vec<Value>> {
+        let operator = parameter.operator;
+        let mut operands = parameter.operands.iter();
+        let first = operands.next().map_or(Ok(String::new()), |parts| self.expand_pattern(parts, state))?;
+        let second = operands.next().map(|parts| self.expand_whole(parts, state)).transpose()?;
+        let bounds = || {
+            Some((
+                first.trim().parse().ok()?,
+                second.as_ref().map_or(Some(None), |length| length.text.trim().parse().ok().map(Some))?,
+            ))
+        };
+        if operator.ends_with('?') {
+            return Ok(values);
+        }
+        if let Some((offset, length)) = bounds().filter(|_| operator == ":" && many) {
+            // `$@` counts from 1.
+            let offset = if parameter.index.is_none() && offset > 0 { offset - 1 } else { offset };
+            return Ok(slice(&values, offset, length).to_vec());
+        }
+        let replacement = second.clone().unwrap_or_default();
+        let mut changed = Vec::new();
+        for value in values {
+            let text = value.text.as_str();
+            self.spend(
+                Budget::Bytes,
+                text.len().min(PATTERN_BYTES).pow(2) / 4 + text.len().saturating_mul(replacement.text.len()),
+            )?;
+            let result = match operator {
+                _ if !value.is_known() || first.contains(UNKNOWN) || text.len() > PATTERN_BYTES => None,
+                "#" | "##" => Some(prefix(text, &first, operator == "##").map_or(text, |(_, rest)| rest).to_owned()),
+                "%" | "%%" => Some(suffix(text, &first, operator == "%%").unwrap_or(text).to_owned()),
+                "/#" => Some(
+                    prefix(text, &first, true)
+                        .map_or(text.to_owned(), |(_, rest)| format!("{}{rest}", replacement.text)),
+                ),
+                "/%" => Some(
+                    suffix(text, &first, true).map_or(text.to_owned(), |rest| format!("{rest}{}", replacement.text)),
+                ),
+                "/" | "//" => Some(replace(text, &first, &replacement.text, operator == "//")),
+                "^^" => Some(text.to_uppercase()),
+                ",," => Some(text.to_lowercase()),
+                "^" | "," => text
+                    .split_at_checked(1)
+                    .map(|(head, rest)| if operator == "^" { head.to_uppercase() } else { head.to_lowercase() } + rest),
+                ":" => bounds()
+                    .map(|(offset, length)| slice(&text.chars().collect::<Vec<_>>(), offset, length).iter().collect()),
+                _ => None,
+            };
+            let mut result = result.map_or_else(|| value.obscured(), |text| value.with_text(text));
+            result.flow.merge(&replacement.flow);
+            changed.push(result);
+        }
+        Ok(changed)
+    }
+}
+
+fn slice<T>(items: &[T], offset: i64, length: Option<i64>) -> &[T] {
+    let from_end = |distance: i64| items.len().saturating_sub(distance.unsigned_abs() as usize);
+    let start = if offset < 0 { from_end(offset) } else { offset as usize };
+    let end =
+        length.map_or(
+            items.len(),
+            |length| if length < 0 { from_end(length) } else { start.saturating_add(length as usize) },
+        );
+    items.get(start..end.min(items.len())).unwrap_or_default()
+}
+
+fn splits(text: &str) -> impl DoubleEndedIterator<Item = (&str, &str)> {
+    (0..=text.len()).filter_map(|at| text.split_at_checked(at))
+}
+
+/// The start of `text` that matches, and the rest.
+fn prefix<'t>(text: &'t str, pattern: &str, longest: bool) -> Option<(&'t str, &'t str)> {
+    let mut matching = splits(text).filter(|(head, _)| glob::shell_matches(pattern, head));
+    if longest { matching.next_back() } else { matching.next() }
+}
+
+/// What comes before the end of `text` that matches.
+fn suffix<'t>(text: &'t str, pattern: &str, longest: bool) -> Option<&'t str> {
+    let mut matching = splits(text).filter(|(_, tail)| glob::shell_matches(pattern, tail));
+    if longest { matching.next() } else { matching.next_back() }.map(|(head, _)| head)
+}
+
+fn replace(text: &str, pattern: &str, replacement: &str, all: bool) -> String {
+    let (mut result, mut rest) = (String::new(), text);
+    while let Some(next) = rest.chars().next() {
+        match prefix(rest, pattern, true).filter(|(matched, _)| !matched.is_empty()) {
+            Some((_, after)) if !all => return result + replacement + after,
+            Some((_, after)) => {
+                result.push_str(replacement);
+                rest = after;
+            }
+            None => {
+                result.push(next);
+                rest = rest.get(next.len_utf8()..).unwrap_or_default();
+            }
+        }
+    }
+    result
+}

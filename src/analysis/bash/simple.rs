@@ -1,0 +1,118 @@
+//! Simple commands: assignments, then an alias, a function, a builtin or a program.
+
+use std::rc::Rc;
+
+use super::state::State;
+use crate::analysis::analyzer::{Analyzer, Followed};
+use crate::analysis::env::{Outcome, Status};
+use crate::analysis::programs;
+use crate::model::Standing;
+use crate::model::Value;
+use crate::syntax::bash::tree::{Assignment, Part, Word};
+
+impl Analyzer<'_> {
+    pub(super) fn simple(
+        &mut self,
+        assignments: &[Assignment],
+        words: &[Word],
+        mut state: State,
+    ) -> Followed<Vec<State>> {
+        let name = words.first().and_then(Word::bare).unwrap_or_default();
+        let (mut values, mut arrays) = (Vec::new(), Vec::new());
+        // A command with no name has the status of its last substitution.
+        state.status = Status::Succeeded;
+        for word in words {
+            match word.assignment().filter(|_| super::variables::declares(name)) {
+                Some(array) if array.index.is_some() || matches!(array.value.first(), Some(Part::Array(_))) => {
+                    values.push(Value::new(&array.name));
+                    arrays.push(array);
+                }
+                Some(plain) => {
+                    let value = self.expand_assigned(&plain.value, &mut state)?;
+                    values.push(value.with_text(format!(
+                        "{}{}={}",
+                        plain.name,
+                        if plain.append { "+" } else { "" },
+                        value.text
+                    )));
+                }
+                None => values.extend(self.expand_word(word, &mut state)?),
+            }
+        }
+        if values.is_empty() {
+            assignments.iter().try_for_each(|assignment| self.assign(assignment, &mut state))?;
+            return Ok(vec![state]);
+        }
+
+        let before = (!assignments.is_empty()).then(|| state.env.clone());
+        for assignment in assignments {
+            self.assign(assignment, &mut state)?;
+            // How `read` splits a line changes no program.
+            if assignment.name != "IFS" {
+                state.env.update(&assignment.name, self.site, |variable| variable.exported = true);
+            }
+        }
+        let mut states = self.expand_alias(name, &values, &state)?;
+        states.extend(self.dispatch(values, state, true)?);
+        for state in &mut states {
+            arrays.iter().try_for_each(|array| self.assign(array, state))?;
+            if let Some(before) = &before {
+                let hidden: Vec<_> =
+                    assignments.iter().map(|it| (it.name.clone(), before.variables.get(&it.name).cloned())).collect();
+                state.restore(hidden.iter().map(|(name, variable)| (name, variable)));
+                state.env.altered = before.altered;
+            }
+        }
+        Ok(states)
+    }
+
+    /// An alias applies from the next line on and only in some shells, so the command counts both ways.
+    fn expand_alias(&mut self, name: &str, words: &[Value], state: &State) -> Followed<Vec<State>> {
+        let Some(mut code) = state.aliases.get(name).cloned() else {
+            return Ok(Vec::new());
+        };
+        for word in words.iter().skip(1) {
+            code.append(&word.with_text(format!(" {}", shell_words::quote(&word.text))));
+        }
+        let mut inner = state.clone();
+        Rc::make_mut(&mut inner.aliases).remove(name);
+        let states = self.perhaps(|this| this.evaluate(&code, inner))?;
+        Ok(states.into_iter().map(|after| State { aliases: Rc::clone(&state.aliases), ..after }).collect())
+    }
+
+    pub(super) fn dispatch(&mut self, words: Vec<Value>, state: State, functions: bool) -> Followed<Vec<State>> {
+        let Some(name) = words.first().map(|word| word.text.clone()) else {
+            return Ok(vec![state]);
+        };
+        if let Some(function) = state.env.functions.get(&name).filter(|_| functions).cloned() {
+            let arguments = words.iter().skip(1).cloned().collect();
+            // The name is the function's, so it must not pass for the program of that name.
+            let call = self.record("", Rc::new(programs::arguments("", words)), Standing::Transparent, &state.env)?;
+            return self.call(&function, arguments, Some(call), state);
+        }
+        if super::variables::find(&name).is_some() || matches!(name.as_str(), "test" | "[") {
+            let names = words.iter().take(if name == "printf" { 3 } else { usize::MAX });
+            names.into_iter().try_for_each(|word| self.follow_subscript(word, &state))?;
+        }
+        if let Some((builtin, standing)) = super::builtins::find(&name) {
+            let arguments = Rc::new(programs::arguments(&name, words));
+            let command = self.record(&name, Rc::clone(&arguments), standing, &state.env)?;
+            return builtin(self, &super::builtins::Invocation { command, arguments }, state);
+        }
+        let outcome = self.run(words, &state.env)?;
+        Ok(state.after(outcome))
+    }
+}
+
+impl State {
+    pub(super) fn after(mut self, outcome: Outcome) -> Vec<Self> {
+        self.print(&outcome.output);
+        self.absence = outcome.absence;
+        let Some(switch) = outcome.switch else {
+            return vec![self.with_status(outcome.status)];
+        };
+        let mut switched = self.clone().with_status(Status::Succeeded);
+        switched.env.branch = Some(switch);
+        vec![switched, self.with_status(Status::Failed)]
+    }
+}

@@ -1,0 +1,222 @@
+//! What a program inherits from the shell that starts it.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use super::analyzer::Frame;
+use crate::host::Site;
+use crate::model::Switch;
+use crate::model::{Marks, Value};
+use crate::path;
+use crate::syntax::bash::tree;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Succeeded,
+    Failed,
+    Either,
+}
+
+impl Status {
+    pub fn negated(self) -> Self {
+        match self {
+            Self::Succeeded => Self::Failed,
+            Self::Failed => Self::Succeeded,
+            Self::Either => Self::Either,
+        }
+    }
+}
+
+/// What running something gives back.
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    pub output: Value,
+    pub status: Status,
+    /// The branch that it checks out if it succeeds.
+    pub switch: Option<Rc<Switch>>,
+    pub absence: Option<Absence>,
+}
+
+impl Outcome {
+    pub fn new(output: Value) -> Self {
+        Self { output, status: Status::Either, switch: None, absence: None }
+    }
+}
+
+/// A file that is missing or empty if a test ends with this status.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Absence {
+    pub status: Status,
+    pub path: Rc<str>,
+}
+
+/// A folder of this machine that a container sees.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Mount {
+    pub local: String,
+    pub inside: String,
+    pub read_only: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Variable {
+    /// Keys and values. A plain variable has the one key `0`, and an unset one has none.
+    pub items: Vec<(String, Value)>,
+    pub exported: bool,
+}
+
+#[derive(Clone)]
+pub struct Function {
+    pub body: Rc<tree::Command>,
+    pub frame: Rc<Frame>,
+    pub exported: bool,
+}
+
+impl PartialEq for Function {
+    fn eq(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.body, &other.body) && self.exported == other.exported
+    }
+}
+
+impl Eq for Function {}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Input {
+    pub value: Rc<Value>,
+    /// Bytes that `read` has taken.
+    pub taken: usize,
+}
+
+#[derive(Clone, Default)]
+pub struct Env {
+    pub cwd: Rc<str>,
+    /// Those set in the line; the others are looked up in hookguard's own environment.
+    pub variables: Rc<BTreeMap<String, Rc<Variable>>>,
+    pub functions: Rc<BTreeMap<String, Function>>,
+    pub stdin: Option<Input>,
+    pub remote: bool,
+    pub altered: bool,
+    pub branch: Option<Rc<Switch>>,
+    /// A file that a test has shown to be missing or empty on the way here.
+    pub absent: Option<Rc<str>>,
+    pub mounts: Rc<[Mount]>,
+}
+
+/// Variables that change how a program reports, not what it does.
+const HARMLESS: [&str; 22] = [
+    "CI",
+    "CLICOLOR",
+    "CLICOLOR_FORCE",
+    "COLORTERM",
+    "COLUMNS",
+    "DEBUG",
+    "FORCE_COLOR",
+    "GOARCH",
+    "GOOS",
+    "CGO_ENABLED",
+    "LANG",
+    "LANGUAGE",
+    "LOG_LEVEL",
+    "NODE_ENV",
+    "NO_COLOR",
+    "PYTHONDONTWRITEBYTECODE",
+    "PYTHONUNBUFFERED",
+    "RUST_BACKTRACE",
+    "RUST_LOG",
+    "TERM",
+    "TZ",
+    "OLDPWD",
+];
+
+/// Variables whose values are no secret.
+const PUBLIC: [&str; 6] = ["USER", "PATH", "SHELL", "TMPDIR", "LANG", "CLAUDE_PROJECT_DIR"];
+
+impl Env {
+    pub fn new(cwd: &str) -> Self {
+        Self { cwd: cwd.into(), ..Self::default() }
+    }
+
+    /// Whether two ways through one shell have come to the same, whatever tests they passed.
+    pub fn is_like(&self, other: &Self) -> bool {
+        (&self.cwd, self.altered, &self.branch) == (&other.cwd, other.altered, &other.branch)
+            && (&self.variables, &self.functions, &self.stdin) == (&other.variables, &other.functions, &other.stdin)
+    }
+
+    /// The environment of a command on another machine, which gets only our standard input.
+    pub fn elsewhere(&self, cwd: &str) -> Self {
+        Self { stdin: self.stdin.clone(), remote: true, ..Self::new(cwd) }
+    }
+
+    /// What a new shell starts with.
+    pub fn exported(&self) -> Self {
+        let mut env = self.clone();
+        Rc::make_mut(&mut env.variables).retain(|_, variable| variable.exported);
+        Rc::make_mut(&mut env.functions).retain(|_, function| function.exported);
+        env
+    }
+
+    /// A variable, unless nothing is known about it.
+    pub fn variable(&self, name: &str, site: &Site) -> Option<Rc<Variable>> {
+        if let Some(variable) = self.variables.get(name) {
+            return Some(Rc::clone(variable));
+        }
+        let value = match name {
+            "PWD" => Value::new(self.cwd.as_ref()),
+            "IFS" => Value::new(" \t\n"),
+            "HOME" => Value::new(if self.remote { path::REMOTE_HOME } else { &site.home }),
+            "RANDOM" | "UID" | "EUID" | "PPID" | "BASHPID" | "SECONDS" | "LINENO" | "HOSTNAME" => {
+                Value::unknown(Default::default())
+            }
+            _ if self.remote || name.is_empty() || name.contains(['=', '\0']) || name == "OLDPWD" || name == "_" => {
+                return None;
+            }
+            _ if PUBLIC.contains(&name) => Value::new(site.host.variable(name)?),
+            _ => Value::new(site.host.variable(name)?).marked(Marks::ENVIRONMENT),
+        };
+        Some(Rc::new(Variable { items: vec![("0".to_owned(), value)], exported: name != "IFS" }))
+    }
+
+    /// The values of a variable that the line itself hands to programs.
+    pub fn handed_on(&self, name: &str) -> impl Iterator<Item = &Value> {
+        let variable = self.variables.get(name).filter(|variable| variable.exported);
+        variable.into_iter().flat_map(|variable| &variable.items).map(|(_, value)| value)
+    }
+
+    pub fn value(&self, name: &str, site: &Site) -> Option<Value> {
+        Some(self.variable(name, site)?.items.first()?.1.clone())
+    }
+
+    /// Changes a variable, starting from what is known of it.
+    pub fn update(&mut self, name: &str, site: &Site, change: impl FnOnce(&mut Variable)) {
+        let known = Rc::make_mut(&mut self.variables).remove(name);
+        let mut variable = known.or_else(|| self.variable(name, site)).unwrap_or_default();
+        change(Rc::make_mut(&mut variable));
+        let reaches_programs =
+            variable.exported || matches!(name, "PATH" | "CDPATH" | "BASH_CMDS" | "path") || name.starts_with("LD_");
+        self.altered |= reaches_programs && !HARMLESS.contains(&name) && !name.starts_with("LC_");
+        Rc::make_mut(&mut self.variables).insert(name.to_owned(), variable);
+    }
+
+    pub fn set(&mut self, name: &str, value: Value, site: &Site) {
+        self.update(name, site, |variable| variable.items = vec![("0".to_owned(), value)]);
+    }
+
+    pub fn export(&mut self, name: &str, value: Value, site: &Site) {
+        self.update(name, site, |variable| {
+            *variable = Variable { items: vec![("0".to_owned(), value)], exported: true }
+        });
+    }
+
+    pub fn feed(&mut self, value: Value) {
+        self.stdin = Some(Input { value: Rc::new(value), taken: 0 });
+    }
+
+    /// What is left of standard input.
+    pub fn input(&self) -> Option<Rc<Value>> {
+        match self.stdin.as_ref()? {
+            Input { value, taken: 0 } => Some(Rc::clone(value)),
+            // A `read` loop has the rest.
+            _ => None,
+        }
+    }
+}

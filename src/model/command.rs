@@ -1,0 +1,177 @@
+//! A program that a call runs, with its arguments sorted into subcommands, flags and operands.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use super::value::{Flow, Marks, Value};
+use crate::glob;
+use crate::syntax::Span;
+use crate::syntax::bash::tree::Connector;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    Bash,
+    PowerShell,
+}
+
+/// What an allow rule must do about a command.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standing {
+    /// Cover it.
+    Plain,
+    /// Cover it or the runner that starts it, as with `uv run pytest`.
+    Delegated,
+    /// Nothing: it only passes control on, like `timeout`, or has no effect.
+    Transparent,
+    /// Nothing: it is a word of the shell's grammar, like `for`.
+    Keyword,
+}
+
+/// How a command is joined to those before it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Link {
+    pub connector: Connector,
+    pub commands: Range<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Command {
+    /// The program's base name, or a cmdlet's full name, in lower case where case is ignored.
+    pub name: String,
+    pub arguments: Rc<Arguments>,
+    pub dialect: Dialect,
+    pub source: Span,
+    /// The wrapper or shell that runs it.
+    pub parent: Option<usize>,
+    pub after: Option<Link>,
+    /// Its effects lie in this range of the list, among those of the commands that it runs.
+    pub effects: Range<usize>,
+    pub standing: Standing,
+    pub remote: bool,
+    /// The line has set a variable, such as `PATH`, that may change what it means.
+    pub altered: bool,
+    /// It does nothing beyond the effects that were found.
+    pub described: bool,
+    /// A function that starts copies of itself without end.
+    pub forks: bool,
+    /// The origin of its arguments, its standard input and the files that it reads.
+    pub input: Flow,
+    /// Its standard input and files written earlier in the line, where their text is known.
+    pub given: Vec<Rc<Value>>,
+    /// The origin of the program itself, or of the text that it runs as code.
+    pub code: Marks,
+}
+
+impl Command {
+    /// Every text that the command is handed.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        let arguments = &self.arguments;
+        let values = arguments.flags.iter().filter_map(|flag| flag.value.as_ref()).chain(&arguments.operands);
+        values.chain(self.given.iter().map(Rc::as_ref)).map(|value| value.text.as_str())
+    }
+
+    pub fn is_certain(&self) -> bool {
+        let certain = |word: &Value| word.is_known() && !word.flow.marks.any(Marks::GUESSED);
+        self.arguments.words.iter().all(certain) && self.code == Marks::NONE
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Flag {
+    /// As written, without its value.
+    pub name: String,
+    /// All of its names, joined by `|`, if the table of programs has it.
+    pub names: &'static str,
+    pub value: Option<Value>,
+    /// What the table says that it, or its value, is for.
+    pub role: &'static str,
+    /// Not cancelled by `=false` or a later `--no-` form.
+    pub on: bool,
+    /// Where it stands among the words.
+    pub position: usize,
+}
+
+impl Flag {
+    pub fn spellings(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(self.name.as_str()).chain(self.names.split_terminator('|'))
+    }
+
+    pub fn is(&self, name: &str) -> bool {
+        self.spellings().any(|spelling| spelling == name)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Subcommand {
+    pub text: String,
+    /// All of its names, joined by `|`, if the table of programs has it.
+    pub names: &'static str,
+    /// Where it stands among the words.
+    pub position: usize,
+}
+
+impl Subcommand {
+    pub fn is(&self, name: &str) -> bool {
+        self.text == name || self.names.split('|').any(|known| known == name)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Arguments {
+    /// Everything, from the program on.
+    pub words: Vec<Value>,
+    pub subcommands: Vec<Subcommand>,
+    pub flags: Vec<Flag>,
+    pub operands: Vec<Value>,
+    /// How many operands come before `--`.
+    pub dashes: Option<usize>,
+    /// Subcommands and operands, counted together, that follow a flag we do not know and may be its value.
+    pub doubtful: Vec<usize>,
+    /// As with a cmdlet's parameters.
+    pub ignores_case: bool,
+}
+
+impl Arguments {
+    /// Whether a flag is given. `wanted` may be a glob, hold a value (`--output=json`) or be a bundle (`-rf`).
+    pub fn has(&self, wanted: &str) -> bool {
+        let lower = self.ignores_case.then(|| wanted.to_lowercase());
+        let wanted = lower.as_deref().unwrap_or(wanted);
+        let (name, value) = wanted.split_once('=').map_or((wanted, None), |(name, value)| (name, Some(value)));
+        let fits = |flag: &Flag| {
+            flag.spellings().any(|spelling| glob::wildcard(name, spelling))
+                && value.map_or(flag.on, |value| {
+                    flag.value.as_ref().is_some_and(|given| glob::wildcard(value, &given.text))
+                })
+        };
+        let bundle = name
+            .strip_prefix('-')
+            .filter(|letters| letters.len() > 1 && letters.bytes().all(|b| b.is_ascii_alphabetic()));
+        self.flags.iter().any(fits)
+            || bundle.is_some_and(|letters| letters.chars().all(|letter| self.has(&format!("-{letter}"))))
+    }
+
+    /// The value of the last flag of this name.
+    pub fn value(&self, name: &str) -> Option<&Value> {
+        self.flags.iter().rev().find(|flag| flag.is(name))?.value.as_ref()
+    }
+
+    /// Whether a flag with this role is on.
+    pub fn switched(&self, role: &str) -> bool {
+        self.flags.iter().any(|flag| flag.on && flag.role == role)
+    }
+
+    /// The values of the flags with this role.
+    pub fn values(&self, role: &'static str) -> impl Iterator<Item = &Value> {
+        self.flags.iter().filter(move |flag| flag.role == role).filter_map(|flag| flag.value.as_ref())
+    }
+
+    /// The operands before `--`, and those after it.
+    pub fn around_dashes(&self) -> (&[Value], &[Value]) {
+        self.dashes.and_then(|count| self.operands.split_at_checked(count)).unwrap_or((&self.operands, &[]))
+    }
+
+    /// Everything after the program.
+    pub fn rest(&self) -> &[Value] {
+        self.words.get(1..).unwrap_or_default()
+    }
+}

@@ -1,0 +1,29 @@
+//! All that a call does.
+
+use std::rc::Rc;
+
+use super::command::Command;
+use super::effect::{Action, Effect, Switch};
+use crate::syntax::Span;
+
+#[derive(Debug, Default)]
+pub struct Effects {
+    pub commands: Vec<Command>,
+    /// The first is the call itself.
+    pub list: Vec<Effect>,
+    /// Changes of branch that the line might make, each with the place in the call that makes it.
+    pub switches: Vec<(Span, Rc<Switch>)>,
+}
+
+impl Effects {
+    pub fn command_of(&self, effect: &Effect) -> Option<&Command> {
+        self.commands.get(effect.command?)
+    }
+
+    /// The effects of one command, its own running aside.
+    pub fn caused_by(&self, index: usize) -> impl Iterator<Item = &Effect> {
+        let range = self.commands.get(index).map(|command| command.effects.clone()).unwrap_or_default();
+        let effects = self.list.get(range).unwrap_or_default().iter();
+        effects.filter(move |effect| effect.command == Some(index) && !matches!(effect.action, Action::Run))
+    }
+}

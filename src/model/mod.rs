@@ -1,0 +1,13 @@
+//! Plain types that the other modules share. Nothing here knows how a call is followed or judged.
+
+mod command;
+mod effect;
+mod effects;
+mod filter;
+mod value;
+
+pub use command::{Arguments, Command, Dialect, Flag, Link, Standing, Subcommand};
+pub use effect::{Access, Action, Effect, Extent, GitStatus, How, Switch, Target};
+pub use effects::Effects;
+pub use filter::{Filter, Found};
+pub use value::{Flow, Marks, Value};
