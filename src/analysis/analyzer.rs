@@ -188,7 +188,15 @@ impl<'a> Analyzer<'a> {
     pub fn add(&mut self, action: Action, command: Option<usize>, env: &Env) -> usize {
         let index = self.found.list.len();
         let (cwd, branch) = (Rc::clone(&env.cwd), env.branch.clone());
-        self.found.list.push(Effect { action, command, source: self.span, cwd, branch, fed: Flow::default() });
+        self.found.list.push(Effect {
+            action,
+            command,
+            source: self.span,
+            origin: crate::model::Origin::Call,
+            cwd,
+            branch,
+            fed: Flow::default(),
+        });
         self.amend(command, |command| command.effects.end = index + 1);
         index
     }
@@ -212,6 +220,7 @@ impl<'a> Analyzer<'a> {
             remote: env.remote,
             altered: env.altered,
             described: false,
+            writes_are_known: standing == Standing::Keyword || name.is_empty(),
             forks: false,
             given: Vec::new(),
             code: Marks::NONE,

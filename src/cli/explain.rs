@@ -12,7 +12,7 @@ use crate::event::{Decision, Event};
 use crate::evidence::Evidence;
 use crate::host::{Site, read_text};
 use crate::limits;
-use crate::model::{Access, Action, Effect, Effects, Extent, Marks, Standing};
+use crate::model::{Access, Action, Effect, Effects, Extent, Marks};
 use crate::pipeline::{self, Mode, excerpt, printable};
 use crate::policy::{Layer, Policy, Rule};
 use crate::reply::Reply;
@@ -99,9 +99,8 @@ fn describe(effect: &Effect, effects: &Effects, event: &Event, site: &Site) -> O
         }
         Action::Connect(host) => ("connect", host.clone(), Vec::new()),
         Action::Run => {
-            let command = effects
-                .command_of(effect)
-                .filter(|command| command.standing != Standing::Keyword && !command.name.is_empty())?;
+            let command =
+                effects.command_of(effect).filter(|command| !command.is_keyword() && !command.name.is_empty())?;
             let shown = |word: &crate::model::Value| match word.text.as_str() {
                 _ if word.flow.marks.any(Marks::ENVIRONMENT) => "<environment>".to_owned(),
                 text if text.is_empty() || text.contains(char::is_whitespace) => format!("'{text}'"),

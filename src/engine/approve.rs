@@ -2,7 +2,7 @@
 
 use super::{Judge, Judged, Match};
 use crate::event::tools;
-use crate::model::{Access, Action, Effect, Standing};
+use crate::model::{Access, Action, Effect};
 use crate::pattern::{CommandPattern, Scope};
 use crate::policy::Rule;
 
@@ -39,9 +39,7 @@ impl<'j> Judge<'j> {
                 _ => command.is_none_or(|command| command.is_certain()),
             };
             let needs_none = match &effect.action {
-                Action::Run => {
-                    command.is_some_and(|command| matches!(command.standing, Standing::Transparent | Standing::Keyword))
-                }
+                Action::Run => command.is_some_and(|command| command.passes_on()),
                 Action::Touch(target) => {
                     self.event.command().is_some()
                         && self.is_read_in_project(target)
@@ -106,8 +104,7 @@ impl<'j> Judge<'j> {
                     .filter(|(covering, _)| std::ptr::eq(*covering, *rule));
                 let extends = |(_, pattern): &(_, Option<&CommandPattern>)| {
                     !command.altered
-                        && (command.standing == Standing::Delegated
-                            || pattern.is_some_and(|pattern| pattern.mentions(&command.name)))
+                        && (command.is_delegated() || pattern.is_some_and(|pattern| pattern.mentions(&command.name)))
                 };
                 let inherited = parent.filter(extends).map(|(_, pattern)| (vec![index], pattern));
                 for (members, pattern) in own.chain(whole).chain(inherited) {

@@ -52,6 +52,8 @@ pub struct Command {
     pub altered: bool,
     /// It does nothing beyond the effects that were found.
     pub described: bool,
+    /// Whatever it changes in local work is among its effects, or is the doing of a command that it runs.
+    pub writes_are_known: bool,
     /// A function that starts copies of itself without end.
     pub forks: bool,
     /// The origin of its arguments, its standard input and the files that it reads.
@@ -63,6 +65,21 @@ pub struct Command {
 }
 
 impl Command {
+    /// Whether it only passes control on, as a keyword or `timeout` does.
+    pub fn passes_on(&self) -> bool {
+        matches!(self.standing, Standing::Transparent | Standing::Keyword)
+    }
+
+    /// Whether it is a word of the shell's grammar, such as `for`.
+    pub fn is_keyword(&self) -> bool {
+        self.standing == Standing::Keyword
+    }
+
+    /// Whether a runner starts it, as `uv run` does pytest.
+    pub fn is_delegated(&self) -> bool {
+        self.standing == Standing::Delegated
+    }
+
     /// Every text that the command is handed.
     pub fn texts(&self) -> impl Iterator<Item = &str> {
         let arguments = &self.arguments;

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::filter::Filter;
+use super::origin::Origin;
 use super::value::Flow;
 use crate::syntax::{Span, UNKNOWN};
 
@@ -13,6 +14,7 @@ pub struct Effect {
     pub command: Option<usize>,
     /// The part of the command text that it came from.
     pub source: Span,
+    pub origin: Origin,
     pub cwd: Rc<str>,
     /// The branch that the line has certainly switched to by now.
     pub branch: Option<Rc<Switch>>,

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::command::Command;
 use super::effect::{Action, Effect, Switch};
+use super::value::Marks;
 use crate::syntax::Span;
 
 #[derive(Debug, Default)]
@@ -16,6 +17,12 @@ pub struct Effects {
 }
 
 impl Effects {
+    /// Whether every change that the commands can make to local work (files, staged content, branches and stashes) is
+    /// among the effects. A target's path may still be unknown. A call with no commands passes.
+    pub fn writes_are_known(&self) -> bool {
+        self.commands.iter().all(|command| command.writes_are_known && (command.remote || command.code == Marks::NONE))
+    }
+
     pub fn command_of(&self, effect: &Effect) -> Option<&Command> {
         self.commands.get(effect.command?)
     }

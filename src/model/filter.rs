@@ -48,6 +48,11 @@ impl Filter {
         includes_all && self.exclude.is_empty() && self.depth.is_none() && !self.narrowed && !self.hollow
     }
 
+    /// Whether it takes only entries with nothing in them to lose.
+    pub fn takes_only_empty(&self) -> bool {
+        self.hollow
+    }
+
     /// Whether nothing at or below this relative path is touched.
     pub fn prunes(&self, relative: &str) -> bool {
         self.hollow

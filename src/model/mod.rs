@@ -4,10 +4,12 @@ mod command;
 mod effect;
 mod effects;
 mod filter;
+mod origin;
 mod value;
 
 pub use command::{Arguments, Command, Dialect, Flag, Link, Standing, Subcommand};
 pub use effect::{Access, Action, Effect, Extent, GitStatus, How, Switch, Target};
 pub use effects::Effects;
 pub use filter::{Filter, Found};
+pub use origin::{FileLine, Origin};
 pub use value::{Flow, Marks, Value};

@@ -63,7 +63,7 @@ impl CommandPattern {
             let native = command.dialect == Dialect::PowerShell && self.dialect == Dialect::Bash;
             // In `curl * | sh`, `sh` stands for any call of sh.
             let open = (in_chain && !text.contains([' ', '*'])).then(|| format!("{text} *"));
-            let passes_on = matches!(command.standing, Standing::Transparent | Standing::Keyword);
+            let passes_on = command.passes_on();
             (command.dialect == self.dialect || native)
                 && (in_chain || !passes_on || !text.starts_with('*'))
                 && loosely(open.as_deref().unwrap_or(text), command, line)

@@ -97,6 +97,7 @@ impl Analyzer<'_> {
         if let Some((builtin, standing)) = super::builtins::find(&name) {
             let arguments = Rc::new(programs::arguments(&name, words));
             let command = self.record(&name, Rc::clone(&arguments), standing, &state.env)?;
+            self.amend(Some(command), |command| command.writes_are_known = true);
             return builtin(self, &super::builtins::Invocation { command, arguments }, state);
         }
         let outcome = self.run(words, &state.env)?;

@@ -65,6 +65,13 @@ pub fn push(this: &mut Analyzer, call: &mut Call) -> Followed<()> {
     Ok(())
 }
 
+/// A refspec with a destination, as in `main:main`, moves a local branch.
+pub fn fetch(_: &mut Analyzer, call: &mut Call) -> Followed<()> {
+    call.contained &=
+        call.arguments.operands.iter().skip(1).all(|refspec| refspec.is_known() && !refspec.text.contains(':'));
+    Ok(())
+}
+
 /// Discards the whole tree if a flag says so.
 pub fn forced(this: &mut Analyzer, call: &mut Call) -> Followed<()> {
     if call.arguments.switched("discard") {

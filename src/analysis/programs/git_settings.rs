@@ -31,6 +31,7 @@ const COMMAND_VARIABLES: [&str; 8] = [
 
 /// An alias that `git config` defines holds for the rest of the line.
 pub fn config(this: &mut Analyzer, call: &mut Call) -> Followed<()> {
+    call.contained &= call.arguments.operands.len() < 2;
     let operands: Vec<&Value> = call.arguments.operands.iter().skip_while(|word| word.text == "set").collect();
     if let [name, value] = operands.as_slice()
         && let Some(alias) = name.text.to_lowercase().strip_prefix("alias.")

@@ -24,7 +24,7 @@ use std::rc::Rc;
 pub use binding::{Given, cmdlet_named};
 pub use code::Via;
 pub use output::{absence, decode_base64, formatted, located};
-use row::{NETWORK, PURE, Row, SELECTS, SUMMARY, TRANSPARENT};
+use row::{CONTAINED, NETWORK, PURE, Row, SELECTS, SUMMARY, TRANSPARENT};
 
 use super::analyzer::{Analyzer, Followed};
 use super::env::{Env, Outcome};
@@ -53,6 +53,8 @@ pub struct Call {
     /// Set by whatever knows better than the default.
     outcome: Option<Outcome>,
     described: bool,
+    /// Nothing has been seen that could change local work beyond the effects found.
+    contained: bool,
 }
 
 impl Call {
@@ -66,6 +68,23 @@ impl Call {
             Some(input) => Rc::unwrap_or_clone(input),
             None => Value::joined(&self.inputs, ""),
         }
+    }
+
+    fn writes_are_known(&self, program: &Value) -> bool {
+        let is_installed = matches!(path::parent(&program.text), None | Some("/bin" | "/usr/bin"));
+        if !is_installed || !program.is_known() {
+            return false;
+        }
+        if matches!(self.arguments.rest(), [only] if only.text == "--version") {
+            return true;
+        }
+        let has_writing_options = self.row.has(row::WHOLE_WORDS)
+            || ["write", "inplace", "shell", "impure"].iter().any(|role| self.row.options.contains(role));
+        let may_hide_option = |word: &Value| word.text.starts_with(UNKNOWN) && word.flow.found.is_empty();
+        if has_writing_options && self.arguments.operands.iter().any(may_hide_option) {
+            return false;
+        }
+        self.described || (self.contained && !self.arguments.flags.iter().any(|flag| flag.role == "impure"))
     }
 
     fn prints(&mut self, output: Value) {
@@ -137,13 +156,17 @@ impl Analyzer<'_> {
             outputs,
             outcome: None,
             described: row.has(PURE),
+            contained: row.has(CONTAINED | TRANSPARENT),
         };
         let first_inner = self.found.commands.len();
         self.deeper(|this| this.under(command, |this| this.follow_call(&mut call, &program, declared.is_some())))?;
         let wraps = self.found.commands.len() > first_inner;
         let input = env.input();
+        let writes_are_known = call.writes_are_known(&program);
         self.amend(Some(command), |command| {
             command.described = call.described;
+            command.writes_are_known =
+                if env.remote { env.mounts.is_empty() } else { writes_are_known && !command.altered };
             command.input.merge(&Flow::of_all(input.as_deref()));
             command.given.extend(input.filter(|input| !input.is_blank()));
             if transparent && wraps {

@@ -109,6 +109,8 @@ pub const TIDY: u32 = 1 << 14;
 pub const BOOLEANS: u32 = 1 << 15;
 /// A cmdlet that takes its paths from the pipeline.
 pub const PIPED_PATHS: u32 = 1 << 16;
+/// It changes no local work beyond what its row says.
+pub const CONTAINED: u32 = 1 << 17;
 
 pub type Special = fn(&mut Analyzer, &mut Call) -> Followed<()>;
 

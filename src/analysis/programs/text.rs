@@ -36,7 +36,9 @@ fn process_files(this: &mut Analyzer, call: &mut Call) -> Followed<Value> {
     for file in files {
         if in_place { this.edit_in_place(call, file)? } else { this.read_input(call, file, false)? }
     }
+    let is_given = call.arguments.values("rules").next().is_none() && script.is_known();
     call.described &= call.arguments.values("rules").next().is_none();
+    call.contained &= is_given && call.arguments.values("inplace").next().is_none();
     Ok(script)
 }
 
@@ -78,7 +80,7 @@ pub fn awk(this: &mut Analyzer, call: &mut Call) -> Followed<()> {
 pub fn sed(this: &mut Analyzer, call: &mut Call) -> Followed<()> {
     let script = process_files(this, call)?;
     for (command, argument) in sed_actions(&script.text) {
-        call.described = false;
+        (call.described, call.contained) = (false, false);
         let argument = script.with_text(argument);
         match command {
             'r' | 'R' => this.read_input(call, &argument, false)?,

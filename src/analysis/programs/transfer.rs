@@ -213,6 +213,7 @@ pub fn download(this: &mut Analyzer, call: &mut Call) -> Followed<()> {
     for host in detours.filter_map(|flag| flag.value.as_ref()?.text.splitn(3, ':').nth(2)) {
         this.connect(host, call.actor());
     }
+    call.contained &= !arguments.has("-K") && !arguments.has("-O");
     let by_name =
         if call.name == "curl" { arguments.has("-O") } else { !arguments.has("-O") && !arguments.has("--spider") };
     for url in arguments.operands.iter().filter(|_| by_name) {

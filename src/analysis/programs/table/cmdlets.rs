@@ -23,21 +23,21 @@ pub const ROWS: &[Row] = &[
         .options("-pattern= -path|-literalpath|-lp= -quiet:quiet -context= -simplematch -casesensitive -list -notmatch -allmatches -raw")
         .binds("-pattern -path")
         .is(PURE | SEARCHES | PIPED_PATHS),
-    row("remove-item ri rm del erase rd rmdir", "remove*")
+    row("remove-item ri rm del erase rd rmdir", "remove*").is(CONTAINED)
         .options("-path|-literalpath|-lp|-pspath= -recurse:recursive")
         .binds("-path")
         .is(PIPED_PATHS),
-    row("copy-item cpi copy cp", "").options(TRANSFER).binds("-path -destination").is(PIPED_PATHS).then(transfer::copy),
-    row("move-item mi move mv", "").options(TRANSFER).binds("-path -destination").is(PIPED_PATHS).then(transfer::copy),
+    row("copy-item cpi copy cp", "").is(CONTAINED).options(TRANSFER).binds("-path -destination").is(PIPED_PATHS).then(transfer::copy),
+    row("move-item mi move mv", "").is(CONTAINED).options(TRANSFER).binds("-path -destination").is(PIPED_PATHS).then(transfer::copy),
     row("rename-item rni ren", "").options("-path|-literalpath|-lp= -newname=").binds("-path -newname").is(PIPED_PATHS).then(cmdlets::rename),
-    row("set-content sc", "").options(WRITE).binds("-path -value").then(cmdlets::write),
-    row("add-content ac", "").options(WRITE).binds("-path -value").then(cmdlets::write),
-    row("out-file", "").options(WRITE).binds("-path -value").then(cmdlets::write),
+    row("set-content sc", "").is(CONTAINED).options(WRITE).binds("-path -value").then(cmdlets::write),
+    row("add-content ac", "").is(CONTAINED).options(WRITE).binds("-path -value").then(cmdlets::write),
+    row("out-file", "").is(CONTAINED).options(WRITE).binds("-path -value").then(cmdlets::write),
     row("tee-object tee", "").options(WRITE).binds("-path -value").then(cmdlets::write),
     row("export-csv epcsv export-clixml", "").options(WRITE).binds("-path -value").then(cmdlets::write),
     row("clear-content clc", "overwrite*").options(PATH).binds("-path").is(PIPED_PATHS),
-    row("new-item ni", "").options("-path= -itemtype|-type= -name= -value|-target=").binds("-path").then(cmdlets::new_item),
-    row("mkdir md", "").options("-path= -name=").binds("-path").then(cmdlets::new_item),
+    row("new-item ni", "").is(CONTAINED).options("-path= -itemtype|-type= -name= -value|-target=").binds("-path").then(cmdlets::new_item),
+    row("mkdir md", "").is(CONTAINED).options("-path= -name=").binds("-path").then(cmdlets::new_item),
     row("set-location sl cd chdir cd.. cd\\ cd~", "look").options(PATH).binds("-path").is(PURE),
     row("push-location pushd", "look").options(PATH).binds("-path").is(PURE),
     row("pop-location popd", "").is(PURE),

@@ -10,7 +10,7 @@ pub const ROWS: &[Row] = &[
     row("python python2 python2.* python3 python3.* pypy pypy3 py ipython", "script")
         .options("-c=code -m=module -W= -X= -V|--version,-h|--help:dry")
         .interprets(Language::Python),
-    row("bash sh zsh dash ksh ash mksh fish", "script")
+    row("bash sh zsh dash ksh ash mksh fish", "script").is(CONTAINED)
         .options("-c:inline -o,-O= --rcfile|--init-file=load -n:dry -s -e --version,--help:dry")
         .interprets(Language::Shell),
     row("node nodejs tsx ts-node", "script")

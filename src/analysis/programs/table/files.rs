@@ -4,31 +4,31 @@ use crate::analysis::programs::row::*;
 use crate::analysis::programs::{archive, find, output, transfer};
 
 const COPY: &str = "-r|-R|--recursive:recursive -a|--archive:recursive -t|--target-directory= -T|--no-target-directory \
-    -n|--no-clobber -f|--force -S|--suffix= --help,--version:dry";
+    -n|--no-clobber -f|--force -S|--suffix= -b,--backup=?impure --parents:impure --help,--version:dry";
 
 pub const ROWS: &[Row] = &[
     row("ls dir eza exa lsd", "look*").options("-I|--ignore= -w|--width= -T|--tabsize= --color=? -d|--directory").is(PURE | HERE).then(output::ls),
     row("find", "").options("-name,-iname,-path,-ipath,-regex,-printf=").is(PURE | WHOLE_WORDS).then(find::find),
-    row("rm", "remove*").options("-r|-R|--recursive:recursive -f|--force -d|--dir -v|--verbose --help,--version:dry").then(output::rm),
-    row("mkdir", "create*").options("-m|--mode= -p|--parents").then(output::mkdir),
-    row("mv", "").options(COPY).then(transfer::copy),
-    row("cp", "").options(COPY).then(transfer::copy),
+    row("rm", "remove*").is(CONTAINED).options("-r|-R|--recursive:recursive -f|--force -d|--dir -v|--verbose --help,--version:dry").then(output::rm),
+    row("mkdir", "create*").is(CONTAINED).options("-m|--mode= -p|--parents").then(output::mkdir),
+    row("mv", "").is(CONTAINED).options(COPY).then(transfer::copy),
+    row("cp", "").is(CONTAINED).options(COPY).then(transfer::copy),
     row("ditto", "").is(RECURSIVE).then(transfer::copy),
     row("install", "")
         .options("-t|--target-directory= -T|--no-target-directory -m|--mode= -o|--owner= -g|--group= -S|--suffix= -d|--directory")
         .then(transfer::copy),
-    row("ln", "")
-        .options("-s|--symbolic -f|--force -r|--relative -t|--target-directory= -T|-n|--no-target-directory|--no-dereference -S=")
+    row("ln", "").is(CONTAINED)
+        .options("-s|--symbolic -f|--force -r|--relative -t|--target-directory= -T|-n|--no-target-directory|--no-dereference -S= -b,--backup=?impure")
         .then(transfer::link),
     row("rename", "pattern edit*").options("-n|--no-act|--nono:dry -e=pattern"),
-    row("touch mkfifo", "create*").options("-d|--date= -t= -r|--reference=look -m"),
-    row("chmod", "pattern permissions*").options("-R|--recursive:recursive --reference=rules -r,-w,-x=?"),
-    row("chown chgrp chattr", "pattern permissions*").options("-R|--recursive:recursive --reference=rules --from="),
+    row("touch mkfifo", "create*").is(CONTAINED).options("-d|--date= -t= -r|--reference=look -m"),
+    row("chmod", "pattern permissions*").is(CONTAINED).options("-R|--recursive:recursive --reference=rules -r,-w,-x=?"),
+    row("chown chgrp chattr", "pattern permissions*").is(CONTAINED).options("-R|--recursive:recursive --reference=rules --from="),
     row("setfacl", "permissions*").options("-R|--recursive:recursive -m|--modify= -x|--remove="),
-    row("rmdir unlink", "remove*"),
+    row("rmdir unlink", "remove*").is(CONTAINED),
     row("rimraf del-cli trash trash-put", "erase*"),
-    row("shred srm", "remove*").options("-n|--iterations= -s|--size= -r:recursive --random-source=load"),
-    row("truncate", "overwrite*").options("-s|--size= -r|--reference=look"),
+    row("shred srm", "remove*").is(CONTAINED).options("-n|--iterations= -s|--size= -r:recursive --random-source=load"),
+    row("truncate", "overwrite*").is(CONTAINED).options("-s|--size= -r|--reference=look"),
     row("fallocate", "create*").options("-l|--length= -o|--offset="),
     row("dd", "").then(transfer::dd),
     row("mkfs* mke2fs mkswap newfs* blkdiscard", "overwrite*").options("-t|--type= -L= -b= -O= -E= -U= -m= -h|--help,-V|--version:dry"),
@@ -51,9 +51,10 @@ pub const ROWS: &[Row] = &[
     row("which type whereis", "").is(PURE).then(output::which),
     row("dirname basename", "").is(PURE).then(output::path_part),
     row("realpath readlink", "look*").is(PURE).then(output::path_part),
-    row("mktemp", "").options("-p= --tmpdir=? -d|--directory --suffix=").then(output::mktemp),
+    row("mktemp", "").is(CONTAINED).options("-p= --tmpdir=? -d|--directory --suffix=").then(output::mktemp),
     row("whoami", "").is(PURE).then(output::whoami),
     row("date", "").options("-d|--date= -f|--file=read -r|--reference=look -s|--set=alters -I=?").is(PURE),
+    row("ps pgrep lsof netstat ss kill pkill killall printenv hostname uptime free sw_vers wait jobs dig nslookup ping", "").is(CONTAINED),
     row("uname id nproc seq sleep expr", "").is(PURE),
     row("tar bsdtar", "")
         .options(
@@ -76,7 +77,7 @@ pub const ROWS: &[Row] = &[
     row("robocopy", "").then(transfer::robocopy),
     row("scp", "").options("-r:recursive -i,-F=load -P= -o= -J=url -c= -l= -S=").then(transfer::copy),
     row("prettier", "read*").options("-w|--write:inplace -c|--check,-l|--list-different:quiet --config,--ignore-path=load --parser= --log-level="),
-    row("gofmt goimports", "read*").options("-w:inplace -l:quiet -r= -local=").is(WHOLE_WORDS),
+    row("gofmt goimports", "read*").is(CONTAINED).options("-w:inplace -l:quiet -cpuprofile=overwrite -r= -local=").is(WHOLE_WORDS),
     row("eslint stylelint", "read*")
         .options("--fix:inplace -c|--config,--ignore-path=load -o|--output-file=overwrite -f|--format= --ext= --ignore-pattern= --rule="),
     row("clang-format", "read*").options("-i:inplace -n|--dry-run:quiet -style|--style=").is(WHOLE_WORDS),

@@ -17,16 +17,20 @@ const SUBCOMMANDS: &[Row] = &[
     row("show", "").options(HISTORY).is(PURE).then(git::history),
     row("blame|annotate", "").options("-L= --contents=read -S=load --ignore-revs-file=load --output=overwrite").is(PURE).then(git::history),
     row("cat-file", "").options("-e,-t,-s:quiet --textconv,--filters:impure").is(PURE).then(git::history),
-    row("add|stage", "").options("-A|--all -u|--update -f|--force -n|--dry-run:dry -p|--patch"),
+    row("add|stage", "").is(CONTAINED).options("-A|--all -u|--update -f|--force -n|--dry-run:dry -p|--patch"),
     row("commit", "").options(
         "-m|--message= -F|--file=load -C|--reuse-message= -c|--reedit-message= --author= --date= --fixup= --squash= -t|--template=load \
          --trailer= -n|--no-verify -a|--all --amend -S|--gpg-sign=? -u=? --dry-run:dry",
     ),
-    row("push|send-pack", "remote").options(
+    row("push|send-pack", "remote").is(CONTAINED).options(
         "-f|--force --force-with-lease=? --force-if-includes -n|--dry-run:dry -d|--delete --mirror --prune --all --tags \
          -u|--set-upstream -o|--push-option= --repo=remote --receive-pack|--exec= --no-verify --follow-tags",
     ).then(git::push),
-    row("fetch pull ls-remote", "remote").options("--depth= --upload-pack=shell -j|--jobs= -s|--strategy= -X= -f|--force -p|--prune"),
+    row("fetch ls-remote", "remote")
+        .options("--depth= --upload-pack=shell -j|--jobs= -f|--force -p|--prune --refmap=alters --stdin,-P|--prune-tags:impure")
+        .is(CONTAINED)
+        .then(git::fetch),
+    row("pull", "remote").options("--depth= --upload-pack=shell -j|--jobs= -s|--strategy= -X= -f|--force -p|--prune"),
     row("clone", "remote create").options("-b|--branch= --depth= -o|--origin= -c|--config= --reference= -u|--upload-pack=shell --filter= -j="),
     row("checkout", "")
         .options("-b,-B,--orphan=branch -f|--force:discard --ours --theirs -p|--patch --conflict= --pathspec-from-file=load -t|--track=?")
@@ -60,7 +64,8 @@ const SUBCOMMANDS: &[Row] = &[
     row("stash", "").options("-m|--message=").with(&[
         row("push save", "").options("-m|--message="),
         row("list", "").options("--output=overwrite").is(PURE),
-        row("show pop apply drop clear", ""),
+        row("show", "").options("--output=overwrite").is(CONTAINED),
+        row("pop apply drop clear", ""),
     ]),
     row("remote", "").is(PURE).with(&[row("get-url", "").is(PURE), row("remove|rm", "")]),
     row("worktree", "").with(&[
@@ -68,11 +73,11 @@ const SUBCOMMANDS: &[Row] = &[
         row("add", "create").options("-b,-B="),
         row("remove", "").options("-f|--force").then(git::remove_worktree),
     ]),
-    row("reflog", "").with(&[row("expire", "").options("-n|--dry-run --expire=? --expire-unreachable=? --all"), row("delete", ""), row("drop", "")]),
+    row("reflog", "").is(CONTAINED).with(&[row("show", "").is(CONTAINED), row("expire", "").options("-n|--dry-run --expire=? --expire-unreachable=? --all"), row("delete", ""), row("drop", "")]),
     row("gc", "").options("--prune=?"),
     row("prune", "").options("-n|--dry-run --expire="),
     row("update-ref", "").options("-d -m="),
-    row("config", "").options("-f|--file=load").then(git_settings::config),
+    row("config", "").is(CONTAINED).options("-f|--file=load").then(git_settings::config),
     row("filter-branch", "").options("--tree-filter,--index-filter,--env-filter,--msg-filter,--commit-filter,--subdirectory-filter= -f|--force"),
     row("filter-repo", "").options("--analyze --dry-run"),
     row("archive", "").options("-o|--output=write --format= --prefix="),

@@ -8,9 +8,17 @@ const GH_BODY: &str = "-b|--body= -t|--title= -F|--body-file=read -B|--base= -H|
 
 pub const ROWS: &[Row] = &[
     row("gh", "").options("-R|--repo= --hostname=").is(GLOBAL).with(&[
-        row("api", "").options("-X|--method= -f|--raw-field= -F|--field=data -H|--header= --input=read -q|--jq= -t|--template= --cache=").is(NETWORK),
-        row("pr", "").options(GH_BODY).is(NETWORK),
-        row("issue", "").options(GH_BODY).is(NETWORK),
+        row("api", "").is(CONTAINED).options("-X|--method= -f|--raw-field= -F|--field=data -H|--header= --input=read -q|--jq= -t|--template= --cache=").is(NETWORK),
+        row("pr", "").options(GH_BODY).is(NETWORK | GLOBAL).with(&[
+            row("view list create comment checks diff edit status review ready", "").is(NETWORK | CONTAINED),
+            row("*", "").is(NETWORK),
+        ]),
+        row("run workflow", "").with(&[row("view list watch rerun cancel run", "").is(CONTAINED)]),
+        row("search label", "").is(CONTAINED),
+        row("issue", "").options(GH_BODY).is(NETWORK | GLOBAL).with(&[
+            row("view list create comment edit status close reopen", "").is(NETWORK | CONTAINED),
+            row("*", "").is(NETWORK),
+        ]),
         row("gist", "").with(&[row("create|new", "read*").options("-d|--desc= -f|--filename=").is(NETWORK), row("view", "").is(NETWORK)]),
         row("release", "").with(&[
             row("create upload", "text read*").options("-t|--title= -n|--notes= -F|--notes-file=read --target=").is(NETWORK),
@@ -19,13 +27,13 @@ pub const ROWS: &[Row] = &[
         row("secret", "").options("-f|--env-file=load -b|--body= -e|--env= -o|--org=").is(SUMMARY),
         row("repo", ""),
     ]),
-    row("curl", "url*")
+    row("curl", "url*").is(CONTAINED)
         .options(
             "-o|--output=write -O|--remote-name --output-dir= -d|--data|--data-ascii,--data-binary,--data-urlencode,--json=data \
              --data-raw= -F|--form=data --form-string= -H|--header=data -T|--upload-file=read --url=url --url-query=data \
              -x|--proxy,--preproxy,--socks5,--socks5-hostname,--doh-url=url -X|--request= -u|--user= -U|--proxy-user= -A|--user-agent= \
              -e|--referer= -b|--cookie= -c|--cookie-jar=overwrite -D|--dump-header=overwrite --trace,--trace-ascii,--stderr=overwrite \
-             -K|--config=load -E|--cert,--key,--cacert,--capath,--netrc-file=load -w|--write-out= -m|--max-time= --connect-timeout= \
+             -K|--config=load -J|--remote-header-name,--remote-name-all:impure --etag-save,--libcurl,--hsts,--alt-svc=overwrite -E|--cert,--key,--cacert,--capath,--netrc-file=load -w|--write-out= -m|--max-time= --connect-timeout= \
              --retry= --retry-delay= --retry-max-time= --max-redirs= --max-filesize= --limit-rate= -r|--range= -C|--continue-at= \
              -z|--time-cond= -y|--speed-time= -Y|--speed-limit= --resolve= --connect-to= --interface= --unix-socket= --proto= \
              --proto-redir= --proto-default= --noproxy= --oauth2-bearer= --aws-sigv4= --ciphers= --tls-max= --cert-type= --key-type= \
@@ -63,7 +71,7 @@ pub const ROWS: &[Row] = &[
         Ok(())
     }),
     row("mail sendmail mutt", "").options("-a|-A=read -s=").is(NETWORK),
-    row("ssh autossh", "url shell")
+    row("ssh autossh", "url shell").is(CONTAINED)
         .options("-i,-F=load -E=create -J=url -p= -l= -o= -L= -R= -D= -b= -B= -c= -e= -I= -m= -M -O= -Q= -S= -W= -w= -V,-G:dry")
         .is(NETWORK | REMOTE),
     row("ssh-add", "load*").options("-t="),

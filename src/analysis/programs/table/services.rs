@@ -14,6 +14,7 @@ const COMPOSE: &str =
 const COMPOSE_SUBCOMMANDS: &[Row] = &[
     row("exec", "text command").options(CONTAINER).is(REMOTE),
     row("run", "text command").options(CONTAINER).is(REMOTE),
+    row("ps logs", "").is(CONTAINED),
     row("down", "").options("-v|--volumes --rmi= -t|--timeout= --dry-run"),
     row("rm", "").options("-v|--volumes -f|--force"),
     row("up", "").options("-V|--renew-anon-volumes"),
@@ -27,6 +28,7 @@ const CONTAINER_SUBCOMMANDS: &[Row] = &[
     row("volume", "").with(&[row("rm|remove", ""), row("prune", "")]),
     row("system", "").with(&[row("prune", "").options("--volumes -a|--all -f|--force --filter=")]),
     row("cp", "").is(RECURSIVE).then(transfer::copy),
+    row("ps logs images inspect", "").is(CONTAINED),
     row("login secret", "").is(SUMMARY),
 ];
 
@@ -47,9 +49,9 @@ pub const ROWS: &[Row] = &[
             row("exec run debug", "dashed").options("-c|--container= --image=").is(REMOTE),
             row("delete", "").options("-f|--filename=load -k|--kustomize= --grace-period= --force"),
             row("apply", "").options("-f|--filename=load -k|--kustomize= --prune"),
-            row("get", ""),
-            row("describe", ""),
-            row("logs", ""),
+            row("get", "").is(CONTAINED),
+            row("describe", "").is(CONTAINED),
+            row("logs", "").is(CONTAINED),
         ]),
     row("helm", "")
         .options("-n|--namespace= --kube-context= --kubeconfig=load --dry-run=?")

@@ -15,7 +15,7 @@ pub const ROWS: &[Row] = &[
         .is(PURE | SELECTS | SEARCHES | HERE)
         .then(search::search),
     row("head tail", "read*").options("-n|--lines= -c|--bytes= -s|--sleep-interval= --pid=").is(PURE | SELECTS),
-    row("sed", "")
+    row("sed", "").is(CONTAINED)
         .options("-e|--expression=pattern -f|--file=rules -i|-I|--in-place=?inplace -l|--line-length= -n|--quiet|--silent")
         .is(PURE)
         .then(text::sed),
@@ -50,7 +50,7 @@ pub const ROWS: &[Row] = &[
         .is(PURE | SELECTS | SEARCHES | HERE | RECURSIVE | TIDY)
         .then(search::search),
     row("printf", "script").options("-v=").is(PURE).then(output::printf),
-    row("tee", "").options("-a|--append").then(output::tee),
+    row("tee", "").is(CONTAINED).options("-a|--append").then(output::tee),
     row("diff sdiff colordiff", "read*")
         .options("-r|--recursive:recursive -q|--brief:quiet -x|--exclude=exclude -X|--exclude-from=load -U,-C,-I,-D,-F,-S= -W|--width= -L|--label= --from-file,--to-file=read")
         .is(PURE | SEARCHES),
@@ -63,7 +63,7 @@ pub const ROWS: &[Row] = &[
         .then(output::decoder),
     row("tac rev comm paste join fold fmt expand unexpand column pr od hexdump hd strings zcat bzcat xzcat zstdcat", "read*").is(PURE),
     row("less more most bat batcat zless view glow pygmentize highlight pbcopy xclip", "read*"),
-    row("shuf iconv", "read*").options("-o|--output=write -n= -f= -t= -i="),
+    row("shuf iconv", "read*").is(CONTAINED).options("-o|--output=write -n= -f= -t= -i="),
     row("md5sum sha1sum sha224sum sha256sum sha384sum sha512sum b2sum cksum shasum md5", "read*").options("-a= -c|--check:impure").is(PURE | SUMMARY),
     row("patch", "edit read").options("-i|--input=read -p|--strip= -d|--directory=dir -o|--output=overwrite --dry-run:dry").then(text::patch),
     row("vi vim nvim nano emacs ed ex dos2unix unix2dos", "edit*").options("-c= -u="),

@@ -4,7 +4,7 @@ use crate::analysis::programs::row::*;
 use crate::analysis::programs::wrappers;
 
 pub const ROWS: &[Row] = &[
-    row("xargs", "script")
+    row("xargs", "script").is(CONTAINED)
         .options(
             "-I= -J= -i|--replace=? -n|--max-args= -L|--max-lines= -P|--max-procs= -d|--delimiter= -0|--null -a|--arg-file=read \
              -s|--max-chars= -E= -R= -S= -e,-l=?",
@@ -16,7 +16,7 @@ pub const ROWS: &[Row] = &[
     row("nice", "command").options("-n|--adjustment=").is(TRANSPARENT),
     row("stdbuf", "command").options("-i|--input= -o|--output= -e|--error=").is(TRANSPARENT),
     row("nohup", "command").is(TRANSPARENT),
-    row("sudo doas pkexec run0", "command").options(
+    row("sudo doas pkexec run0", "command").is(CONTAINED).options(
         "-u|--user= -g|--group= -h|--host= -p|--prompt= -C|--close-from= -D|--chdir=dir -R|--chroot= -r|--role= -t|--type= \
          -T|--command-timeout= -U|--other-user= -s|--shell,-i|--login:login --preserve-env=? -l|--list,-v|--validate:dry",
     ),
