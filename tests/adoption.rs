@@ -8,8 +8,10 @@ use hookguard::client::settings::Settings;
 use hookguard::client::{health, traps};
 use hookguard::host::{FileKind, Memory, Site};
 use hookguard::path::Platform;
+use predicates::prelude::*;
+use predicates::str::contains;
 use serde_json::{Value, json};
-use support::{BINARY, Ran, World, payload, source};
+use support::{Answered, BINARY, World, payload, source};
 
 const SETTINGS: &str = ".claude/settings.json";
 
@@ -20,9 +22,9 @@ fn settings(world: &World, file: &str) -> Value {
 #[test]
 fn init_registers_and_proves() {
     let world = World::empty();
-    world.run(&["init", "--dry-run"]).exits(0).says("+    \"PreToolUse\": [");
+    world.run(&["init", "--dry-run"]).success().stdout(contains("+    \"PreToolUse\": ["));
     assert!(!world.has(".claude") && !world.has("../.local"));
-    world.run(&["init"]).exits(0).says("it refused `git push --force` and passed `git status`");
+    world.run(&["init"]).success().stdout(contains("it refused `git push --force` and passed `git status`"));
     let hooks = settings(&world, SETTINGS)["hooks"].as_object().unwrap().clone();
     assert_eq!(
         hooks.keys().collect::<Vec<_>>(),
@@ -33,13 +35,13 @@ fn init_registers_and_proves() {
         json!([{ "hooks": [{ "type": "command", "command": "hookguard", "args": [], "onFailure": "block" }] }])
     );
     assert_eq!(world.run(&["init", "--json"]).json()["changed"], false);
-    world.run(&["trust"]).says("already trusted");
-    world.run(&["doctor"]).exits(0).says("The guard is live");
-    world.hook(payload("SessionStart")).is_silent();
+    world.run(&["trust"]).stdout(contains("already trusted"));
+    world.run(&["doctor"]).success().stdout(contains("The guard is live"));
+    world.hook(payload("SessionStart")).passes_silently();
     assert!(!world.has("../.local/state/hookguard/log.jsonl"));
 
     for (option, file) in [("--local", ".claude/settings.local.json"), ("--user", "../.claude/settings.json")] {
-        world.run(&["init", option]).exits(0);
+        world.run(&["init", option]).success();
         assert_eq!(settings(&world, file)["hooks"]["PreToolUse"][0]["hooks"][0]["command"], BINARY);
     }
 }
@@ -53,12 +55,12 @@ fn init_keeps_the_rest_and_uninstall_undoes_it() {
     world.write(".claude/hookguard.toml", "[[rule]]\nevent = ['Stop', 'WorktreeCreate']\ndecision = 'deny'");
     symlink("../../dotfiles/settings.json", world.path(SETTINGS)).unwrap();
 
-    world.run(&["init"]).exits(0);
+    world.run(&["init"]).success();
     let written = world.read("../dotfiles/settings.json");
     assert!(written.contains("\"Stop\"") && !written.contains("Worktree") && world.path(SETTINGS).is_symlink());
     assert_eq!(world.path(SETTINGS).metadata().unwrap().permissions().mode() & 0o777, 0o640);
     assert!(!world.has("../.local/state/hookguard/trust.json"), "a policy that was already there is not trusted");
-    world.run(&["uninstall"]).exits(0);
+    world.run(&["uninstall"]).success();
     assert_eq!(world.read(SETTINGS), original);
 }
 
@@ -67,14 +69,14 @@ fn init_refuses_what_it_cannot_do_safely() {
     let world = World::empty();
     for broken in ["{ \"a\": 1, }", "[]", "{\"hooks\": []}"] {
         world.write(SETTINGS, broken);
-        world.run(&["init"]).exits(2).says("was left as it is");
+        world.run(&["init"]).code(2).stderr(contains("was left as it is"));
         assert!(world.read(SETTINGS) == broken && !world.has(".claude/hookguard.toml"));
     }
     world.write(SETTINGS, "{}");
-    Ran::from(world.command().env("PATH", "/nowhere").arg("init").output().unwrap()).exits(2).says("init --local");
+    world.command().env("PATH", "/nowhere").arg("init").assert().code(2).stderr(contains("init --local"));
     assert_eq!(world.read(SETTINGS), "{}");
     world.write(".claude/hookguard.local.toml", "packs = []");
-    world.run(&["init"]).exits(0);
+    world.run(&["init"]).success();
     world.expect("deny", &["git push -f"]);
 }
 
@@ -95,19 +97,19 @@ fn trust_covers_worktrees_and_can_be_revoked() {
     assert!(
         told["systemMessage"].as_str().unwrap().contains("hookguard trust") && told.get("hookSpecificOutput").is_none()
     );
-    world.run(&["trust"]).exits(0).says("now in force");
+    world.run(&["trust"]).success().stdout(contains("now in force"));
     assert_eq!(decisions(), ["silent", "silent", "deny"]);
-    world.run(&["trust", "--revoke"]).exits(0);
+    world.run(&["trust", "--revoke"]).success();
     assert_eq!(decisions(), ["deny", "deny", "deny"]);
 
     world.write("../.local/state/hookguard/trust.json", "{\"version\": 99, \"projects\": []}");
-    world.run(&["trust"]).exits(2).says("a newer hookguard");
+    world.run(&["trust"]).code(2).stderr(contains("a newer hookguard"));
 }
 
 #[test]
 fn a_change_that_would_switch_it_off_is_blocked() {
     let world = World::empty();
-    world.run(&["init"]).exits(0);
+    world.run(&["init"]).success();
     let (registered, local) = (world.read(SETTINGS), ".claude/settings.local.json");
     let changes = [
         (local, "{\"disableAllHooks\": true}", "disableAllHooks"),
@@ -122,12 +124,12 @@ fn a_change_that_would_switch_it_off_is_blocked() {
         world.write(file, text);
         world.hook(payload("ConfigChange")).blocks_with(why);
         world.write(file, if file == SETTINGS { &registered } else { "{\"model\": \"opus\"}" });
-        world.hook(payload("ConfigChange")).is_silent();
+        world.hook(payload("ConfigChange")).passes_silently();
     }
     world.expect("ask", &["claude --setting-sources user -p hi"]);
     world.expect("silent", &["claude --setting-sources user,project -p hi"]);
     world.policy("[[rule]]\nevent = 'Stop'\ndecision = 'deny'");
-    world.hook(payload("SessionStart")).says("not registered: Stop");
+    world.hook(payload("SessionStart")).stdout(contains("not registered: Stop"));
 }
 
 #[test]
@@ -146,7 +148,7 @@ fn each_doctor_finding_has_a_failing_and_a_passing_fixture() {
                 "{side} {}: {findings:?}",
                 case["code"]
             );
-            ran.exits(i32::from(side == "failing" && case["live"] == false));
+            ran.code(i32::from(side == "failing" && case["live"] == false));
         }
     }
 }
@@ -154,11 +156,11 @@ fn each_doctor_finding_has_a_failing_and_a_passing_fixture() {
 #[test]
 fn doctor_finds_an_old_client_and_a_hook_that_does_not_guard() {
     let world = World::empty();
-    world.run(&["init"]).exits(0);
-    world.run(&["doctor", "--client-version", "2.1.294"]).says("old-client");
-    assert!(!world.run(&["doctor", "--client-version", "2.1.295"]).stdout.contains("old-client"));
+    world.run(&["init"]).success();
+    world.run(&["doctor", "--client-version", "2.1.294"]).stdout(contains("old-client"));
+    world.run(&["doctor", "--client-version", "2.1.295"]).stdout(contains("old-client").not());
     world.script("../bin/hookguard", "exit 0");
-    world.run(&["doctor"]).exits(1).says("probe-failed").says("let `git push --force` through");
+    world.run(&["doctor"]).code(1).stdout(contains("probe-failed")).stdout(contains("let `git push --force` through"));
 }
 
 #[test]
@@ -182,13 +184,13 @@ fn doctor_lists_every_hook_and_runs_no_other() {
         json!({ "version": 2, "plugins": { "guard@market": [{ "installPath": source("examples/plugin") }] } });
     world.write("../.claude/plugins/installed_plugins.json", plugins.to_string());
     let ran = world.run(&["doctor"]);
-    ran.exits(0)
-        .says("plugin ")
-        .says("http http://")
-        .says("agent Check it.")
-        .says("mcp_tool audit record")
-        .says("\\u{1b}[2Jsafe")
-        .says("not-probed");
+    ran.success()
+        .stdout(contains("plugin "))
+        .stdout(contains("http http://"))
+        .stdout(contains("agent Check it."))
+        .stdout(contains("mcp_tool audit record"))
+        .stdout(contains("\\u{1b}[2Jsafe"))
+        .stdout(contains("not-probed"));
     assert!(!world.has("ran"));
 }
 

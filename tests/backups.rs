@@ -5,7 +5,8 @@ mod support;
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 
-use support::{World, source};
+use predicates::str::contains;
+use support::{Answered, World, source};
 
 const BACKUPS: &str = "../.local/state/hookguard/backups";
 
@@ -27,9 +28,9 @@ fn a_discarded_edit_is_saved_and_comes_back() {
     assert!(context.contains("src/main.rs") && context.lines().count() == 1, "{context}");
 
     world.git("checkout -- src/main.rs");
-    world.run(&["restore", context.rsplit(' ').next().unwrap()]).exits(0).says("What was there is saved");
+    world.run(&["restore", context.rsplit(' ').next().unwrap()]).success().stdout(contains("What was there is saved"));
     assert_eq!(fs::read(world.path("src/main.rs")).unwrap(), b"\xff\x00 edited\r\n");
-    world.run(&["restore", "last"]).exits(0);
+    world.run(&["restore", "last"]).success();
     assert_eq!(world.read("src/main.rs"), "text\n");
 }
 
@@ -41,7 +42,7 @@ fn modes_links_and_odd_names_come_back() {
     world.write("drafts/node_modules/big.js", "generated");
     assert_eq!(world.bash("rm -rf drafts").decision(), "silent");
     fs::remove_dir_all(world.path("drafts")).unwrap();
-    world.run(&["restore", "last"]).exits(0);
+    world.run(&["restore", "last"]).success();
     assert_eq!(mode(&world, "drafts/deep/run; it\n.sh") & 0o100, 0o100);
     assert_eq!(fs::read_link(world.path("drafts/link")).unwrap().to_str(), Some("../nowhere"));
     assert!(world.has("drafts/plan.md") && !world.has("drafts/node_modules"));
@@ -57,7 +58,7 @@ fn restoring_never_writes_through_a_link() {
     fs::remove_file(world.path(".env")).unwrap();
     world.write("../.bashrc", "mine");
     symlink("../.bashrc", world.path(".env")).unwrap();
-    world.run(&["restore", "last"]).exits(0);
+    world.run(&["restore", "last"]).success();
     assert_eq!([world.read(".env"), world.read("../.bashrc")], ["text\n", "mine"]);
 }
 
@@ -69,7 +70,7 @@ fn whole_tree_discards_are_saved_and_asked_about() {
     {
         let ran = world.bash(command);
         assert_eq!(ran.decision(), "ask");
-        ran.says(&format!("At stake: {file}")).says("hookguard restore 20");
+        ran.stdout(contains(format!("At stake: {file}"))).stdout(contains("hookguard restore 20"));
     }
     assert_eq!(count(&world), 3);
 }
@@ -80,31 +81,31 @@ fn nothing_is_copied_when_nothing_is_lost_or_nothing_runs() {
     for command in
         ["rm -rf node_modules target dist build docs", "git checkout -- README.md", "rm missing", "rm /tmp/x"]
     {
-        world.bash(command).is_silent();
+        world.bash(command).passes_silently();
     }
-    world.bash("rm -rf drafts; git push -f").exits(2);
+    world.bash("rm -rf drafts; git push -f").code(2);
     world.write("cases.jsonl", r#"{"command": "rm -rf drafts"}"#);
     for arguments in [["explain", "rm -rf drafts"], ["test", "cases.jsonl"], ["check", "--json"]] {
-        world.run(&arguments).exits(0);
+        world.run(&arguments).success();
     }
     assert_eq!(count(&world), 0);
-    world.run(&["restore", "last"]).exits(2).says("no backup");
+    world.run(&["restore", "last"]).code(2).stderr(contains("no backup"));
 }
 
 #[test]
 fn outside_a_repository_everything_is_saved() {
     let world = World::empty();
     world.write("notes/a.md", "text");
-    world.bash("rm -r notes").says("hookguard restore");
+    world.bash("rm -r notes").stdout(contains("hookguard restore"));
 }
 
 #[test]
 fn a_backup_that_cannot_be_made_asks() {
     let world = World::new();
     fs::File::create(world.path("drafts/huge")).unwrap().set_len(200 << 20).unwrap();
-    assert_eq!(world.bash("rm -rf drafts").says("past the limit").decision(), "ask");
+    assert_eq!(world.bash("rm -rf drafts").stdout(contains("past the limit")).decision(), "ask");
     world.write(BACKUPS, "a file where the folder should be");
-    assert_eq!(world.bash("rm .env").says("no backup could be made").decision(), "ask");
+    assert_eq!(world.bash("rm .env").stdout(contains("no backup could be made")).decision(), "ask");
 }
 
 #[test]
@@ -120,7 +121,7 @@ fn asking_git_runs_nothing_that_the_repository_configures() {
     world.git("config filter.a=b.required true");
     world.write("README.md", "same\n");
     let index = fs::read(world.path(".git/index")).unwrap();
-    world.bash("git reset --hard").says("README.md");
+    world.bash("git reset --hard").stdout(contains("README.md"));
     assert!(!world.has("../ran"));
     assert_eq!(fs::read(world.path(".git/index")).unwrap(), index);
 }
@@ -129,7 +130,7 @@ fn asking_git_runs_nothing_that_the_repository_configures() {
 fn a_git_that_hangs_counts_as_a_loss() {
     let world = World::new();
     world.script("../bin/git", "sleep 60");
-    assert_eq!(world.bash("cd ../tidy && git reset --hard").says("could not say").decision(), "ask");
+    assert_eq!(world.bash("cd ../tidy && git reset --hard").stdout(contains("could not say")).decision(), "ask");
 }
 
 #[test]
@@ -137,7 +138,7 @@ fn parallel_backups_are_each_whole() {
     let world = World::new();
     std::thread::scope(|scope| {
         for _ in 0..12 {
-            scope.spawn(|| drop(world.bash("rm -rf drafts").says("hookguard restore").json()));
+            scope.spawn(|| drop(world.bash("rm -rf drafts").stdout(contains("hookguard restore")).json()));
         }
     });
     let folders: Vec<_> = fs::read_dir(world.path(BACKUPS)).unwrap().map(|entry| entry.unwrap().path()).collect();
@@ -153,7 +154,7 @@ fn a_backup_of_format_1_opens_and_an_old_one_is_pruned() {
         .replace("/home/dev", world.home.to_str().unwrap());
     world.write(&format!("{BACKUPS}/20260101-120000-abcd/manifest.json"), manifest);
     world.write(&format!("{BACKUPS}/20260101-120000-abcd/files/0"), "old\n");
-    world.run(&["restore", "20260101-120000-abcd"]).exits(0);
+    world.run(&["restore", "20260101-120000-abcd"]).success();
     assert_eq!((world.read("old.txt").as_str(), mode(&world, "old.txt")), ("old\n", 0o640));
     world.bash("rm old.txt");
     assert!(count(&world) == 1 && !world.has(&format!("{BACKUPS}/20260101-120000-abcd")));

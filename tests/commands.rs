@@ -5,8 +5,9 @@ mod support;
 use std::os::unix::fs::PermissionsExt;
 
 use predicates::prelude::*;
+use predicates::str::contains;
 use serde_json::{Value, json};
-use support::{World, payload, source, token};
+use support::{Answered, World, payload, source, token};
 
 const LOG: &str = "../.local/state/hookguard/log.jsonl";
 
@@ -14,20 +15,21 @@ const LOG: &str = "../.local/state/hookguard/log.jsonl";
 fn explain_shows_effects_matches_and_near_misses() {
     let world = World::new();
     let ran = world.run(&["explain", "cd src && bash -c 'git push -f --dry-run'; cat ../settings.txt > /dev/stderr"]);
-    ran.exits(0)
-        .says("<- git push -f --dry-run")
-        .says("/app/settings.txt -> ")
-        .says("secrets.show-env (built-in secrets.toml:");
-    ran.says("does not meet without.flag").says("deny   exit 2");
+    ran.success()
+        .stdout(contains("<- git push -f --dry-run"))
+        .stdout(contains("/app/settings.txt -> "))
+        .stdout(contains("secrets.show-env (built-in secrets.toml:"))
+        .stdout(contains("does not meet without.flag"))
+        .stdout(contains("deny   exit 2"));
     let report = world.pipe(&["explain", "--json"], payload("PreToolUse-WebFetch").to_string()).json();
     assert_eq!((&report["effects"][0]["what"], &report["decision"]), (&json!("127.0.0.1"), &json!("none")));
-    world.run(&["explain", "echo 'open"]).says("never closed");
+    world.run(&["explain", "echo 'open"]).stdout(contains("never closed"));
 }
 
 #[test]
 fn colour_is_for_terminals() {
     let world = World::empty();
-    let colour = || predicate::str::contains("\u{1b}[");
+    let colour = || contains("\u{1b}[");
     world.command().args(["explain", "echo \u{1b}[31m"]).assert().stdout(colour().not());
     world.command().arg("check").env("CLICOLOR_FORCE", "1").assert().stdout(colour());
     world.command().arg("check").env("CLICOLOR_FORCE", "1").env("NO_COLOR", "1").assert().stdout(colour().not());
@@ -41,22 +43,44 @@ fn test_reports_each_failure() {
         .write("cases/b.json", format!("{:#}", json!({ "event": payload("Stop"), "expect": { "decision": "block" } })));
     world.write("cases/c.json", json!({ "hook_event_name": "Stop", "expect": "deny" }).to_string());
     let ran = world.run(&["test", "cases"]);
-    ran.exits(1)
-        .says("a.jsonl:3: expected deny, got silent: ls")
-        .says("a.jsonl:4: not valid JSON")
-        .says("a.jsonl:5: `expect`")
-        .says("3 passed, 4 failed");
+    ran.code(1)
+        .stdout(contains("a.jsonl:3: expected deny, got silent: ls"))
+        .stdout(contains("a.jsonl:4: not valid JSON"))
+        .stdout(contains("a.jsonl:5: `expect`"))
+        .stdout(contains("3 passed, 4 failed"));
     world.write("none/empty.jsonl", "\n");
-    world.run(&["test", "none"]).exits(2).says("no case");
-    assert_eq!(world.run(&["test", "--json", "missing"]).exits(2).json()["ok"], false);
+    world.run(&["test", "none"]).code(2).stderr(contains("no case"));
+    assert_eq!(world.run(&["test", "--json", "missing"]).code(2).json()["ok"], false);
+}
+
+#[test]
+fn a_case_passes_neither_by_a_failure_nor_by_another_rule() {
+    let world = World::empty();
+    let cases = [
+        json!({ "command": "ls )", "expect": "error" }),
+        json!({ "command": "git push -f", "expect": "deny", "rule": "git.force-push" }),
+        json!({ "command": "git push -f", "expect": "stop", "rule": "git.*" }),
+        json!({ "command": "ls )", "expect": "stop" }),
+        json!({ "command": "ls )", "expect": { "hookSpecificOutput": { "permissionDecision": "deny" } } }),
+        json!({ "command": "git push -f", "expect": "error" }),
+        json!({ "command": "git push -f", "expect": "deny", "rule": "files.critical" }),
+    ];
+    world.write("cases.json", json!(cases).to_string());
+    world
+        .run(&["test", "cases.json"])
+        .code(1)
+        .stdout(contains(":4: expected stop, got error: ls )\n    the command does not parse"))
+        .stdout(contains(":6: expected error, got deny"))
+        .stdout(contains(":7: expected the rule files.critical, got git.force-push"))
+        .stdout(contains("3 passed, 4 failed"));
 }
 
 #[test]
 fn a_rule_shown_in_full_can_be_copied() {
     let world = World::empty();
-    world.run(&["rules"]).exits(0).says("deny   git.force-push");
-    world.run(&["rules", "git.force-psh"]).exits(2).says("did you mean `git.force-push`");
-    let copy = format!("packs = []\n{}", world.run(&["rules", "git.force-push"]).stdout);
+    world.run(&["rules"]).success().stdout(contains("deny   git.force-push"));
+    world.run(&["rules", "git.force-psh"]).code(2).stderr(contains("did you mean `git.force-push`"));
+    let copy = format!("packs = []\n{}", world.run(&["rules", "git.force-push"]).printed());
     world.policy(&copy);
     world.expect("deny", &["git push -f"]);
     assert!(copy.ends_with(world.run(&["rules", "--json", "git.force-push"]).json()["toml"].as_str().unwrap()));
@@ -68,8 +92,8 @@ fn import_gives_permissions_our_view() {
     let permissions = json!({ "deny": ["Bash(npm publish:*)", "Bash(echo \"a\\b\" *)", "Bash(command:x y)"], "ask": ["Read(./notes/**)"], "allow": ["Bash(ls *)"] });
     world.write(".claude/settings.json", json!({ "permissions": permissions }).to_string());
     let ran = world.run(&["import"]);
-    ran.exits(0).says("skipped Bash(command:x y)");
-    world.write(".claude/hookguard.toml", &ran.stdout);
+    world.write(".claude/hookguard.toml", ran.printed());
+    ran.success().stderr(contains("skipped Bash(command:x y)"));
     world.expect("deny", &["bash -c 'npm --tag x publish'"]);
     world.expect("ask", &["cd notes && cat a"]);
     world.expect("silent", &["ls"]);
@@ -92,7 +116,11 @@ fn the_log_records_what_acted_and_filters_it() {
         &["--until", "2026-01-02"],
     ];
     assert_eq!(filters.map(total), [3, 2, 1, 2, 2, 1].map(Value::from));
-    world.run(&["log"]).says("make old").says("\\u{1b}[2J").says("     1  git.force-push");
+    world
+        .run(&["log"])
+        .stdout(contains("make old"))
+        .stdout(contains("\\u{1b}[2J"))
+        .stdout(contains("     1  git.force-push"));
     assert!(!world.read(LOG).contains(&token()) && !world.read(LOG).contains("hunter2x"));
 
     for (setting, expected) in [("off", 3), ("all", 5)] {
@@ -143,7 +171,7 @@ fn replay_reports_by_rule() {
     world
         .write(&format!("{folder}/a/subagents/b.jsonl"), format!("{first}\n{}", json!({ "message": call("3", "ls") })));
 
-    let report = world.run(&["replay", "--json"]).exits(0).json();
+    let report = world.run(&["replay", "--json"]).success().json();
     let totals = json!({ "files": 2, "calls": 3, "repeated_calls": 1, "other_lines": 1, "broken_lines": 1, "decisions": { "deny": 1, "none": 2 } });
     assert_eq!(report["totals"], totals);
     assert_eq!(
@@ -154,8 +182,11 @@ fn replay_reports_by_rule() {
     world.write("old.toml", "");
     let ran =
         world.run(&["replay", "--against", "old.toml", "--policy", source("examples/publish.toml").to_str().unwrap()]);
-    ran.says("none   -> deny   publish-dry-run-first").says("1 answered differently").says("as they are today");
-    assert!(!ran.stdout.contains("git push") && !world.has("../.local"));
+    ran.stdout(contains("none   -> deny   publish-dry-run-first"))
+        .stdout(contains("1 answered differently"))
+        .stdout(contains("as they are today"))
+        .stdout(contains("git push").not());
+    assert!(!world.has("../.local"));
 }
 
 #[test]
@@ -172,7 +203,7 @@ fn replay_keeps_count_and_order_over_many_batches() {
         format!("{}\n", json!({ "cwd": world.project, "message": { "content": [call] } }))
     };
     world.write("calls.jsonl", (0..1000).map(line).collect::<String>());
-    let report = world.run(&["replay", "--json", "calls.jsonl"]).exits(0).json();
+    let report = world.run(&["replay", "--json", "calls.jsonl"]).success().json();
     assert_eq!(report["totals"]["decisions"], json!({ "deny": 10, "none": 990 }));
     assert_eq!(report["rules"][0]["samples"], json!([0, 100, 200].map(|n| format!("git push -f origin b{n}"))));
 }
@@ -180,7 +211,10 @@ fn replay_keeps_count_and_order_over_many_batches() {
 #[test]
 fn replay_reads_the_real_clients_transcripts() {
     let ran = World::empty().run(&["replay", source("fixtures/transcripts").to_str().unwrap()]);
-    ran.exits(0).says("git push --force origin main").says("cat .env").says("0 broken lines");
+    ran.success()
+        .stdout(contains("git push --force origin main"))
+        .stdout(contains("cat .env"))
+        .stdout(contains("0 broken lines"));
 }
 
 #[test]
@@ -188,6 +222,6 @@ fn generated_files() {
     let world = World::empty();
     let schema = world.run(&["schema"]).json();
     assert_eq!(schema["properties"]["rule"]["items"]["properties"]["with"]["additionalProperties"], false);
-    world.run(&["completions", "zsh"]).says("#compdef hookguard");
-    world.run(&["man"]).says(".TH hookguard");
+    world.run(&["completions", "zsh"]).stdout(contains("#compdef hookguard"));
+    world.run(&["man"]).stdout(contains(".TH hookguard"));
 }

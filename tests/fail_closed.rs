@@ -5,8 +5,10 @@ mod support;
 use std::io::Write;
 use std::process::Stdio;
 
+use assert_cmd::prelude::*;
+use predicates::str::contains;
 use serde_json::json;
-use support::{BINARY, Ran, World, payload};
+use support::{Answered, BINARY, World, payload};
 
 #[test]
 fn bad_input() {
@@ -31,7 +33,7 @@ fn bad_input() {
     }
     world.pipe(&[], b"{\"tool_name\":\"\xff\"}".to_vec()).blocks_with("UTF-8");
     world.pipe(&[], "[".repeat(100_000)).blocks_with("recursion limit");
-    world.pipe(&["--no-such-option"], "{}").exits(2);
+    world.pipe(&["--no-such-option"], "{}").code(2);
 }
 
 #[test]
@@ -92,10 +94,12 @@ fn commands_past_a_limit() {
 #[test]
 fn large_harmless_calls_pass() {
     let world = World::empty();
-    world.tool("Write", json!({ "file_path": "big.txt", "content": "line of text\n".repeat(2_000_000) })).is_silent();
-    world.bash(&format!("cat > notes.md <<EOF\n{}EOF", "it's a line (of text)\n".repeat(25_000))).is_silent();
-    world.bash(&(0..40).map(|n| format!("[ -f {n} ] && v{n}=1; ")).collect::<String>()).is_silent();
-    world.bash(&format!("python3 -c 'a = [1, 2]; {}'", "a = [a, a]; ".repeat(60))).is_silent();
+    world
+        .tool("Write", json!({ "file_path": "big.txt", "content": "line of text\n".repeat(2_000_000) }))
+        .passes_silently();
+    world.bash(&format!("cat > notes.md <<EOF\n{}EOF", "it's a line (of text)\n".repeat(25_000))).passes_silently();
+    world.bash(&(0..40).map(|n| format!("[ -f {n} ] && v{n}=1; ")).collect::<String>()).passes_silently();
+    world.bash(&format!("python3 -c 'a = [1, 2]; {}'", "a = [a, a]; ".repeat(60))).passes_silently();
 }
 
 #[test]
@@ -120,8 +124,7 @@ fn a_broken_policy_blocks_all_but_its_own_mending() {
     let world = World::empty();
     world.write(".claude/hookguard.toml", "[[rule]]\nif = 'Bash'\ndecison = 'deny'\n");
     let ran = world.bash("ls");
-    ran.blocks_with("hookguard.toml:3: unknown key `decison`");
-    ran.says("did you mean `decision`?");
+    ran.blocks_with("hookguard.toml:3: unknown key `decison`").stderr(contains("did you mean `decision`?"));
     let file = world.path(".claude/hookguard.toml");
     for tool in ["Read", "Edit", "Write"] {
         assert_eq!(world.tool(tool, json!({ "file_path": file })).decision(), "ask");
@@ -135,7 +138,7 @@ fn a_broken_policy_blocks_all_but_its_own_mending() {
     assert_eq!(world.hook(payload("PermissionRequest-Bash")).specific("decision")["behavior"], "deny");
     world.hook(payload("UserPromptSubmit")).blocks_with("decison");
     for name in ["Stop", "SubagentStop", "TeammateIdle", "TaskCompleted", "SessionStart", "PostToolUse-Bash"] {
-        let told = world.hook(payload(name)).exits(0).json();
+        let told = world.hook(payload(name)).success().json();
         assert!(
             told.as_object().unwrap().len() == 1 && told["systemMessage"].as_str().unwrap().contains("decison"),
             "{name}: {told}"
@@ -162,7 +165,10 @@ fn a_stalled_stdin() {
         .unwrap();
     let mut stdin = child.stdin.take().unwrap();
     stdin.write_all(b"{\"tool_name\":").unwrap();
-    Ran::from(child.wait_with_output().unwrap())
+    child
+        .wait_with_output()
+        .unwrap()
+        .assert()
         .blocks_with("the deadline of 5 s passed, while waiting for the event on stdin");
 }
 
@@ -183,8 +189,7 @@ fn an_unwritable_stdout() {
         json!({ "tool_name": "Bash", "tool_input": { "command": "git push --mirror" } }).to_string(),
     );
     let input = std::fs::File::open(world.path("event.json")).unwrap();
-    Ran::from(world.program(BINARY).stdin(input).stdout(writer).output().unwrap())
-        .blocks_with("could not write its answer");
+    world.program(BINARY).stdin(input).stdout(writer).assert().blocks_with("could not write its answer");
 }
 
 #[test]
@@ -192,7 +197,7 @@ fn an_unwritable_stdout() {
 fn a_terminal_gets_help() {
     let world = World::empty();
     let terminal = std::fs::File::options().read(true).write(true).open("/dev/ptmx").unwrap();
-    Ran::from(world.program(BINARY).stdin(terminal).output().unwrap()).says("Usage:");
+    world.program(BINARY).stdin(terminal).assert().stdout(contains("Usage:"));
 }
 
 /// The product has no way to make itself crash, so this test starts a copy of itself that arms the failsafe and does.
@@ -213,8 +218,6 @@ fn a_panic_or_an_abort() {
     for (crash, cause) in [("panic", "on purpose"), ("stack", "overflowed its stack"), ("memory", "memory allocation")]
     {
         let mut copy = std::process::Command::new(std::env::current_exe().unwrap());
-        Ran::from(copy.args(["a_panic_or_an_abort", "--nocapture"]).env("CRASH", crash).output().unwrap())
-            .exits(2)
-            .says(cause);
+        copy.args(["a_panic_or_an_abort", "--nocapture"]).env("CRASH", crash).assert().code(2).stderr(contains(cause));
     }
 }

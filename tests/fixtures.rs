@@ -2,6 +2,7 @@
 
 mod support;
 
+use predicates::str::contains;
 use support::{World, source};
 
 #[test]
@@ -41,8 +42,8 @@ fn every_example_policy_and_pack_passes_check() {
     let policies: Vec<_> = examples.filter(|file| file.extension().is_some_and(|ending| ending == "toml")).collect();
     assert!(policies.len() > 5);
     for policy in policies {
-        world.run(&["check", "--policy", policy.to_str().unwrap()]).exits(0).says("ok:");
+        world.run(&["check", "--policy", policy.to_str().unwrap()]).success().stdout(contains("ok:"));
     }
     world.policy("packs = ['default', 'read-only']");
-    world.run(&["check"]).exits(0).says("read-only");
+    world.run(&["check"]).success().stdout(contains("read-only"));
 }

@@ -2,14 +2,17 @@
 
 mod support;
 
+use assert_cmd::assert::Assert;
+use predicates::prelude::*;
+use predicates::str::contains;
 use serde_json::{Value, json};
-use support::{Ran, World, payload, source, token};
+use support::{Answered, World, payload, source, token};
 
 fn recipe(name: &str) -> World {
     World::with_policy(&std::fs::read_to_string(source(&format!("examples/recipes/{name}.toml"))).unwrap())
 }
 
-fn after(world: &World, tool: &str, input: Value, response: Value) -> Ran {
+fn after(world: &World, tool: &str, input: Value, response: Value) -> Assert {
     world.hook(
         json!({ "hook_event_name": "PostToolUse", "tool_name": tool, "tool_input": input, "tool_response": response }),
     )
@@ -23,7 +26,7 @@ fn seen(world: &World, stdout: &str) -> String {
         json!({ "command": "x" }),
         json!({ "stdout": stdout, "stderr": "", "interrupted": false }),
     );
-    if ran.stdout.is_empty() {
+    if ran.printed().is_empty() {
         stdout.to_owned()
     } else {
         ran.specific("updatedToolOutput")["stdout"].as_str().unwrap().to_owned()
@@ -58,14 +61,14 @@ fn rewrite_changes_only_the_leading_words() {
         "ssh h pip install a",
         "C='pip install a'; $C",
     ] {
-        world.bash(untouched).is_silent();
+        world.bash(untouched).passes_silently();
     }
     assert_eq!(
         world.bash("cargo test").specific("updatedInput"),
         json!({ "command": "cargo test", "timeout": 600000 })
     );
     let skill = json!({ "hook_event_name": "PreSkillShellCommand", "tool_name": "Bash", "tool_input": { "command": "pip install a" } });
-    world.hook(skill).is_silent();
+    world.hook(skill).passes_silently();
 }
 
 #[test]
@@ -73,7 +76,7 @@ fn a_rewrite_is_not_made_twice() {
     let world = World::with_policy(
         "[[rule]]\nrewrite = { from = 'python', to = 'uv run python' }\n[[rule]]\nrewrite = { from = 'ls', to = 'ls -F' }",
     );
-    world.bash("uv run python x; ls -F").is_silent();
+    world.bash("uv run python x; ls -F").passes_silently();
     assert_eq!(world.bash("python x; ls -l").specific("updatedInput")["command"], "uv run python x; ls -F -l");
 }
 
@@ -120,7 +123,7 @@ fn output_is_masked_in_its_own_shape() {
         assert_eq!(after(&world, tool, input, response).specific("updatedToolOutput"), expected);
     }
     for (tool, input, response) in shapes("nothing secret") {
-        after(&world, tool, input, response).is_silent();
+        after(&world, tool, input, response).passes_silently();
     }
 }
 
@@ -205,24 +208,21 @@ fn a_mask_is_never_written_over_the_real_value() {
     world.expect("silent", &[&format!("echo '{text}'")]);
     world
         .tool("Edit", json!({ "file_path": "docs.md", "old_string": text, "new_string": format!("{text}.") }))
-        .is_silent();
+        .passes_silently();
 }
 
 #[test]
 fn a_prompt_with_a_key_is_held_back_without_an_echo() {
     let world = recipe("secrets");
     let prompt = |text: String| world.hook(json!({ "hook_event_name": "UserPromptSubmit", "prompt": text }));
-    let ran = prompt(format!("use {}", token()));
-    assert_eq!(
-        (ran.code, ran.json()["decision"].as_str(), ran.specific("suppressOriginalPrompt")),
-        (0, Some("block"), json!(true))
-    );
-    assert!(!format!("{ran:?}{}", world.read("../.local/state/hookguard/log.jsonl")).contains(&token()));
-    prompt("hello".to_owned()).is_silent();
+    let ran = prompt(format!("use {}", token())).success().stdout(contains(token()).not()).stderr("");
+    assert_eq!((ran.json()["decision"].as_str(), ran.specific("suppressOriginalPrompt")), (Some("block"), json!(true)));
+    assert!(!world.read("../.local/state/hookguard/log.jsonl").contains(&token()));
+    prompt("hello".to_owned()).passes_silently();
     world.tool("Write", json!({ "file_path": "a.py", "content": token() })).blocks_with("no-keys-in-calls");
     world
         .tool("Edit", json!({ "file_path": "a.py", "old_string": token(), "new_string": "os.environ['KEY']" }))
-        .is_silent();
+        .passes_silently();
 }
 
 #[test]
@@ -247,12 +247,12 @@ fn a_files_name_is_one_argument() {
     for name in ["a; touch x .py", "-rf.py", "$(touch x) {project}.py"] {
         world.write(name, "");
         world.write("../calls", "");
-        after(&world, "Write", json!({ "file_path": name }), json!({})).is_silent();
+        after(&world, "Write", json!({ "file_path": name }), json!({})).passes_silently();
         assert_eq!(world.read("../calls"), format!("{0}\nformat\n--quiet\n{0}/{name}\n1\n", world.project.display()));
     }
     world.write("../calls", "");
     after(&world, "Bash", json!({ "command": "sed -i s/a/b/ ./-rf.py; rm gone.py; cat read.py" }), json!({}))
-        .is_silent();
+        .passes_silently();
     assert!(world.read("../calls").matches(".py").count() == 1 && !world.has("x"));
 }
 
@@ -261,22 +261,23 @@ fn a_gate_sends_the_model_back_with_the_masked_tail() {
     let world = recipe("test-before-stop");
     world.script("../bin/make", &format!("echo ran >> \"$HOME/calls\"; seq 1000; echo {} >&2; exit 3", token()));
     let ran = world.hook(payload("Stop"));
-    ran.blocks_with("`make test` failed with exit code 3");
-    ran.says("The tests fail.").says("999\n1000\n[hookguard:masked:");
-    assert!(!ran.stderr.contains("\n500\n"));
-    world.hook(payload("Stop-active")).is_silent();
+    ran.blocks_with("`make test` failed with exit code 3")
+        .stderr(contains("The tests fail."))
+        .stderr(contains("999\n1000\n[hookguard:masked:"))
+        .stderr(contains("\n500\n").not());
+    world.hook(payload("Stop-active")).passes_silently();
     assert_eq!(world.read("../calls"), "ran\n");
     world.script("../bin/make", "echo all passed");
-    world.hook(payload("Stop")).is_silent();
+    world.hook(payload("Stop")).passes_silently();
 }
 
 #[test]
 fn a_timeout_ends_the_whole_group_and_a_missing_program_fails() {
     let world = World::with_policy("[[rule]]\nrun = 'slow'\ntimeout = 0.5\ndecision = 'ask'");
-    assert_eq!(world.bash("ls").says("could not start").decision(), "ask");
+    assert_eq!(world.bash("ls").stdout(contains("could not start")).decision(), "ask");
     // The child holds a lock for as long as it lives.
     world.script("../bin/slow", "flock \"$HOME/lock\" sleep 60 & sleep 60");
-    assert_eq!(world.bash("ls").says("timed out").decision(), "ask");
+    assert_eq!(world.bash("ls").stdout(contains("timed out")).decision(), "ask");
     assert!(world.program("flock").args(["-w", "20", "../lock", "true"]).status().unwrap().success());
 
     world.policy("[[rule]]\nevent = 'SessionEnd'\nrun = 'slow'");
@@ -287,7 +288,7 @@ fn a_timeout_ends_the_whole_group_and_a_missing_program_fails() {
 
 #[test]
 fn a_program_may_outlast_the_deadline() {
-    World::with_policy("[[rule]]\nrun = 'sleep 5.5'").bash("ls").is_silent();
+    World::with_policy("[[rule]]\nrun = 'sleep 5.5'").bash("ls").passes_silently();
 }
 
 #[test]
@@ -295,9 +296,9 @@ fn when_nothing_runs() {
     let policy = "[[rule]]\nrun = 'touch ran'\nexamples.match = 'ls'";
     let world = World::empty();
     world.write(".claude/hookguard.toml", policy);
-    world.bash("ls").is_silent();
-    world.run(&["trust"]).exits(0);
-    world.bash("git push -f").exits(2);
+    world.bash("ls").passes_silently();
+    world.run(&["trust"]).success();
+    world.bash("git push -f").code(2);
     world.write("cases.jsonl", r#"{"command": "ls"}"#);
     let transcripts = source("fixtures/transcripts");
     for arguments in [
@@ -307,10 +308,10 @@ fn when_nothing_runs() {
         ["replay", transcripts.to_str().unwrap()],
         ["init", "--local"],
     ] {
-        world.run(&arguments).exits(0);
+        world.run(&arguments).success();
     }
     assert!(!world.has("ran"));
-    world.bash("ls").is_silent();
+    world.bash("ls").passes_silently();
     assert!(world.has("ran"));
 }
 

@@ -2,8 +2,9 @@
 
 mod support;
 
+use predicates::str::contains;
 use serde_json::json;
-use support::{World, payload};
+use support::{Answered, World, payload};
 
 fn rule(body: &str) -> World {
     World::with_policy(&format!("packs = []\n[[rule]]\n{body}\n"))
@@ -126,11 +127,8 @@ fn tool_patterns() {
         ("PowerShell(git push *)", "Bash", json!({ "command": "git push" }), false),
     ];
     for (pattern, tool, input, matches) in cases {
-        assert_eq!(
-            rule(&format!("if = '{pattern}'\ndecision = 'deny'")).tool(tool, input).code == 2,
-            matches,
-            "{pattern} on {tool}"
-        );
+        let world = rule(&format!("if = '{pattern}'\ndecision = 'deny'"));
+        world.tool(tool, input).append_context("pattern", pattern).code(if matches { 2 } else { 0 });
     }
 }
 
@@ -146,16 +144,14 @@ fn matchers() {
         ("^Edit", false),
     ];
     for (matcher, matches) in cases {
-        assert_eq!(
-            rule(&format!("matcher = '{matcher}'\ndecision = 'deny'")).hook(payload("PreToolUse-NotebookEdit")).code
-                == 2,
-            matches,
-            "{matcher}"
-        );
+        rule(&format!("matcher = '{matcher}'\ndecision = 'deny'"))
+            .hook(payload("PreToolUse-NotebookEdit"))
+            .append_context("matcher", matcher)
+            .code(if matches { 2 } else { 0 });
     }
     rule("event = 'FileChanged'\nmatcher = '.envrc'\nmessage = 'Changed.'")
         .hook(payload("FileChanged"))
-        .says("Changed.");
+        .stdout(contains("Changed."));
 }
 
 #[test]
@@ -212,9 +208,9 @@ fn conditions() {
     let world = rule(
         "with.mode = 'bypassPermissions'\nwithout.agent = 'general-*'\nwith.field.tool_input.command = '^(echo|ls)'\ndecision = 'deny'",
     );
-    world.hook(payload("PreToolUse-Bash")).exits(2);
-    world.hook(payload("PreToolUse-Bash-subagent")).is_silent();
-    world.bash("echo hello").is_silent();
+    world.hook(payload("PreToolUse-Bash")).code(2);
+    world.hook(payload("PreToolUse-Bash-subagent")).passes_silently();
+    world.bash("echo hello").passes_silently();
 }
 
 #[test]
@@ -276,9 +272,9 @@ fn allowing_is_strict() {
     world.write("src/lib.rs", "");
     std::os::unix::fs::symlink("../../.bashrc", world.path("src/link")).unwrap();
     assert_eq!(world.tool("Write", json!({ "file_path": "src/lib.rs" })).decision(), "allow");
-    world.tool("Write", json!({ "file_path": "src/link" })).is_silent();
-    world.tool("mcp__filesystem__write_file", json!({ "path": "src/lib.rs" })).is_silent();
-    world.tool("Bash", json!({ "command": "make", "dangerouslyDisableSandbox": true })).is_silent();
+    world.tool("Write", json!({ "file_path": "src/link" })).passes_silently();
+    world.tool("mcp__filesystem__write_file", json!({ "path": "src/lib.rs" })).passes_silently();
+    world.tool("Bash", json!({ "command": "make", "dangerouslyDisableSandbox": true })).passes_silently();
 }
 
 #[test]
@@ -341,7 +337,11 @@ fn what_is_refused() {
         ("if = 'Bash(ls*)'\ndecision = 'ask'\nexamples.skip = 'lsof'", 5, "should be skipped"),
     ];
     for (body, line, advice) in cases {
-        rule(body).run(&["check"]).exits(1).says(&format!("hookguard.toml:{line}: ")).says(advice);
+        rule(body)
+            .run(&["check"])
+            .code(1)
+            .stdout(contains(format!("hookguard.toml:{line}: ")))
+            .stdout(contains(advice));
     }
 }
 

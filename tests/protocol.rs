@@ -3,8 +3,10 @@
 mod support;
 
 use hookguard::event::{Block, DenyForm, EVENTS, EventKind};
+use predicates::prelude::*;
+use predicates::str::contains;
 use serde_json::{Value, json};
-use support::{Ran, World, payload, source};
+use support::{Answered, World, payload, source};
 
 fn payloads() -> Vec<(Value, &'static EventKind)> {
     let files = std::fs::read_dir(source("fixtures/events")).unwrap().map(|entry| entry.unwrap().path());
@@ -16,20 +18,20 @@ fn payloads() -> Vec<(Value, &'static EventKind)> {
 fn the_readme_example() {
     let event = r#"{"tool_name":"Bash","tool_input":{"command":"npm publish"}}"#;
     let ran = World::empty().pipe(&["--policy", source("examples/publish.toml").to_str().unwrap()], event);
-    ran.blocks_with("Run npm publish --dry-run");
-    ran.says("Matched: npm publish")
-        .says("Rule: publish-dry-run-first")
-        .says("publish.toml:3")
-        .says("Do not work around");
+    ran.blocks_with("Run npm publish --dry-run")
+        .stderr(contains("Matched: npm publish"))
+        .stderr(contains("Rule: publish-dry-run-first"))
+        .stderr(contains("publish.toml:3"))
+        .stderr(contains("Do not work around"));
 }
 
 #[test]
 fn captured_events_pass_in_silence() {
     let (world, payloads) = (World::empty(), payloads());
-    world.run(&["init", "--local"]).exits(0);
+    world.run(&["init", "--local"]).success();
     assert!(EVENTS.iter().all(|kind| payloads.iter().any(|(_, seen)| *seen == kind)));
     for (event, _) in payloads {
-        world.hook(event).is_silent();
+        world.hook(event).passes_silently();
     }
 }
 
@@ -42,7 +44,7 @@ fn each_event_denies_in_its_own_way() {
             kind.name
         ));
         if kind.block == Block::Impossible {
-            world.run(&["check"]).exits(1).says("cannot take the decision");
+            world.run(&["check"]).code(1).stdout(contains("cannot take the decision"));
             continue;
         }
         let (plain, as_json) = (world.hook(event.clone()), world.pipe(&["--deny-with", "json"], event.to_string()));
@@ -64,10 +66,11 @@ fn each_event_denies_in_its_own_way() {
             }
         };
         assert!(
-            as_json.code == 0 && reason.is_some_and(|reason| reason.as_str().unwrap().contains("Not now.")),
+            reason.is_some_and(|reason| reason.as_str().unwrap().contains("Not now.")),
             "{}: {as_json:?}",
             kind.name
         );
+        as_json.success();
         if kind.form != DenyForm::Behavior {
             plain.blocks_with("Not now.");
         }
@@ -89,9 +92,7 @@ fn the_strictest_rule_wins_and_no_rule_implies_nothing() {
 
     let event = json!({ "tool_name": "Bash", "tool_input": { "command": "c" } }).to_string();
     for (attended, decision) in [("1", "ask"), ("0", "defer")] {
-        let ran = Ran::from(
-            world.command().env("CLAUDE_CODE_SESSION_ATTENDED", attended).write_stdin(event.clone()).output().unwrap(),
-        );
+        let ran = world.command().env("CLAUDE_CODE_SESSION_ATTENDED", attended).write_stdin(event.clone()).assert();
         assert_eq!(ran.decision(), decision);
     }
 }
@@ -117,7 +118,7 @@ fn monitor_and_skills_are_shell_commands() {
     let world = World::with_policy("[[rule]]\nmatcher = 'Bash'\nif = 'Bash(touch *)'\ndecision = 'deny'");
     world.tool("Monitor", json!({ "command": "touch x" })).blocks_with("touch x");
     world.hook(payload("PreSkillShellCommand-Bash")).blocks_with("touch c_skill");
-    world.hook(payload("PreToolUse-Monitor-ws")).is_silent();
+    world.hook(payload("PreToolUse-Monitor-ws")).passes_silently();
 }
 
 #[test]
@@ -127,15 +128,15 @@ fn a_permission_request_is_not_approved_over_our_own_question() {
         world.hook(json!({ "hook_event_name": "PermissionRequest", "tool_name": "Bash", "tool_input": { "command": command } }))
     };
     assert_eq!(request("git status").specific("decision"), json!({ "behavior": "allow" }));
-    request("git push --mirror").is_silent();
+    request("git push --mirror").passes_silently();
 }
 
 #[test]
 fn a_stop_rule_sends_the_model_back_once() {
     let world = World::with_policy("[[rule]]\nevent = ['Stop', 'SubagentStop']\ndecision = 'deny'\nreason = 'Go on.'");
     world.hook(payload("Stop")).blocks_with("Go on.");
-    world.hook(payload("Stop-active")).is_silent();
-    world.hook(payload("SubagentStop-compaction")).is_silent();
+    world.hook(payload("Stop-active")).passes_silently();
+    world.hook(payload("SubagentStop-compaction")).passes_silently();
     world.policy("[[rule]]\nevent = 'Stop'\ncontext = 'Go on.'\nrepeat = true");
     assert_eq!(world.hook(payload("Stop-active")).specific("additionalContext"), "Go on.");
 }
@@ -143,17 +144,16 @@ fn a_stop_rule_sends_the_model_back_once() {
 #[test]
 fn unknown_events_tools_and_fields_are_fine() {
     let world = World::empty();
-    world.hook(json!({ "hook_event_name": "SomethingNew", "tool_name": 7 })).is_silent();
+    world.hook(json!({ "hook_event_name": "SomethingNew", "tool_name": 7 })).passes_silently();
     world
         .hook(json!({ "tool_name": "NewTool", "tool_input": {}, "permission_mode": "new", "extra": [null] }))
-        .is_silent();
+        .passes_silently();
 }
 
 #[test]
 fn a_reason_shows_neither_a_variables_value_nor_a_credential() {
     let world = World::empty();
     let event = json!({ "tool_name": "Bash", "tool_input": { "command": format!("git push -f $REMOTE {}", support::token()) } });
-    let ran = Ran::from(world.command().env("REMOTE", "hidden-value").write_stdin(event.to_string()).output().unwrap());
-    ran.blocks_with("git push -f $REMOTE [hookguard:masked:");
-    assert!(!ran.stderr.contains("hidden-value"));
+    let ran = world.command().env("REMOTE", "hidden-value").write_stdin(event.to_string()).assert();
+    ran.blocks_with("git push -f $REMOTE [hookguard:masked:").stderr(contains("hidden-value").not());
 }

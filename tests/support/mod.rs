@@ -4,9 +4,10 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Output;
 
 use assert_cmd::Command;
+use assert_cmd::assert::Assert;
+use predicates::str::contains;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -26,59 +27,52 @@ pub struct World {
     pub project: PathBuf,
 }
 
-#[derive(Debug)]
-pub struct Ran {
-    pub code: i32,
-    pub stdout: String,
-    pub stderr: String,
-}
+/// Reading what a run printed, and the two answers of the hook that tests expect most.
+pub trait Answered: Sized {
+    /// Its stdout.
+    fn printed(&self) -> &str;
 
-impl From<Output> for Ran {
-    fn from(output: Output) -> Self {
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self { code: output.status.code().unwrap_or(-1), stdout: text(output.stdout), stderr: text(output.stderr) }
+    /// What Claude Code would make of a PreToolUse answer.
+    fn decision(&self) -> String;
+
+    /// Asserts exit code 2, with the cause on stderr and nothing on stdout.
+    fn blocks_with(self, cause: &str) -> Self;
+
+    /// Asserts exit code 0, with nothing printed.
+    fn passes_silently(self) -> Self;
+
+    fn json(&self) -> Value {
+        serde_json::from_str(self.printed()).unwrap_or_else(|_| panic!("not JSON: {:?}", self.printed()))
     }
-}
 
-impl Ran {
-    pub fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("not JSON: {self:?}"))
-    }
-
-    pub fn specific(&self, key: &str) -> Value {
+    /// A field of the answer's `hookSpecificOutput`.
+    fn specific(&self, key: &str) -> Value {
         self.json()["hookSpecificOutput"][key].clone()
     }
+}
 
-    /// What the client would make of a PreToolUse answer.
-    pub fn decision(&self) -> String {
-        match self.code {
-            2 => "deny".to_owned(),
-            0 if self.stdout.is_empty() => "silent".to_owned(),
-            0 => self.specific("permissionDecision").as_str().unwrap_or("silent").to_owned(),
-            _ => panic!("neither 0 nor 2: {self:?}"),
+impl Answered for Assert {
+    fn printed(&self) -> &str {
+        std::str::from_utf8(&self.get_output().stdout).unwrap()
+    }
+
+    fn decision(&self) -> String {
+        match self.get_output().status.code() {
+            Some(2) => "deny".to_owned(),
+            Some(0) if self.printed().is_empty() => "silent".to_owned(),
+            Some(0) => self.specific("permissionDecision").as_str().unwrap_or("silent").to_owned(),
+            _ => panic!("neither 0 nor 2: {self}"),
         }
     }
 
     #[track_caller]
-    pub fn blocks_with(&self, cause: &str) {
-        assert!(self.code == 2 && self.stdout.is_empty() && self.stderr.contains(cause), "wanted `{cause}`: {self:?}");
+    fn blocks_with(self, cause: &str) -> Self {
+        self.code(2).stdout("").stderr(contains(cause))
     }
 
     #[track_caller]
-    pub fn is_silent(&self) {
-        assert!(self.code == 0 && self.stdout.is_empty() && self.stderr.is_empty(), "{self:?}");
-    }
-
-    #[track_caller]
-    pub fn says(&self, text: &str) -> &Self {
-        assert!(self.stdout.contains(text) || self.stderr.contains(text), "wanted `{text}`: {self:?}");
-        self
-    }
-
-    #[track_caller]
-    pub fn exits(&self, code: i32) -> &Self {
-        assert_eq!(self.code, code, "{self:?}");
-        self
+    fn passes_silently(self) -> Self {
+        self.success().stdout("").stderr("")
     }
 }
 
@@ -177,23 +171,23 @@ impl World {
         Command::from_std(self.program(BINARY))
     }
 
-    pub fn run(&self, arguments: &[&str]) -> Ran {
+    pub fn run(&self, arguments: &[&str]) -> Assert {
         self.pipe(arguments, "")
     }
 
-    pub fn pipe(&self, arguments: &[&str], input: impl Into<Vec<u8>>) -> Ran {
-        self.command().args(arguments).write_stdin(input).output().unwrap().into()
+    pub fn pipe(&self, arguments: &[&str], input: impl Into<Vec<u8>>) -> Assert {
+        self.command().args(arguments).write_stdin(input).assert()
     }
 
-    pub fn hook(&self, event: Value) -> Ran {
+    pub fn hook(&self, event: Value) -> Assert {
         self.pipe(&[], event.to_string())
     }
 
-    pub fn tool(&self, tool: &str, input: Value) -> Ran {
+    pub fn tool(&self, tool: &str, input: Value) -> Assert {
         self.hook(json!({ "hook_event_name": "PreToolUse", "tool_name": tool, "tool_input": input }))
     }
 
-    pub fn bash(&self, command: &str) -> Ran {
+    pub fn bash(&self, command: &str) -> Assert {
         self.tool("Bash", json!({ "command": command }))
     }
 
@@ -203,8 +197,9 @@ impl World {
             .iter()
             .map(|command| (command, self.bash(command)))
             .filter(|(_, ran)| ran.decision() != decision)
+            .map(|(command, ran)| format!("{command}\n{ran}"))
             .collect();
-        assert!(wrong.is_empty(), "wanted {decision}: {wrong:#?}");
+        assert!(wrong.is_empty(), "wanted {decision}:\n{}", wrong.join("\n"));
     }
 
     /// Runs a fixture file in which `/home/dev` stands for the scratch home.
@@ -217,14 +212,7 @@ impl World {
             .arg("test")
             .arg(self.path("../cases.jsonl"))
             .args(policy.iter().flat_map(|file| ["--policy".into(), source(file)]));
-        let ran = Ran::from(command.output().unwrap());
-        assert_eq!(
-            ran.stdout.trim_end(),
-            format!("{} passed, 0 failed", text.lines().count()),
-            "{}{}",
-            ran.stdout,
-            ran.stderr
-        );
+        command.assert().success().stdout(format!("{} passed, 0 failed\n", text.lines().count()));
     }
 }
 
