@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 use crate::event::{Event, EventKind};
 
 /// Keys that describe the case, and are not part of its event.
-const OWN_KEYS: [&str; 7] = ["id", "expect", "branch", "command", "tool", "input", "event"];
+const OWN_KEYS: [&str; 8] = ["id", "expect", "rule", "branch", "command", "tool", "input", "event"];
 
 /// `usual` is the event to make when the case names none.
 pub fn event(case: &Value, usual: &EventKind, tool: &str) -> Result<Event, String> {

@@ -8,13 +8,13 @@ use walkdir::WalkDir;
 
 use super::output::{BAD, GOOD, indented, paint};
 use super::{Context, Outcome, cases};
-use crate::event::{Decision, PRE_TOOL_USE};
+use crate::event::{Decision, Event, PRE_TOOL_USE};
 use crate::evidence::Evidence;
 use crate::host::read_text;
-use crate::limits;
 use crate::pipeline::{self, Mode, printable};
 use crate::policy::Policy;
-use crate::reply::{DenyWith, Reply};
+use crate::reply::{Answer, DenyWith, Reply};
+use crate::{glob, limits};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -85,31 +85,76 @@ fn cases_in(text: &str) -> Vec<(usize, Result<Value, String>)> {
     }
 }
 
+/// What a case's `expect` asks for.
+enum Expectation<'c> {
+    Silence,
+    Decision(Decision),
+    /// A deny or an ask.
+    Stop,
+    /// hookguard cannot judge the call.
+    Error,
+    /// A reply with at least these fields.
+    Reply(&'c Value),
+}
+
+impl<'c> Expectation<'c> {
+    fn parse(expect: &'c Value) -> Option<Self> {
+        if expect.is_object() {
+            return Some(Self::Reply(expect));
+        }
+        match expect.as_str()? {
+            "silent" => Some(Self::Silence),
+            "stop" => Some(Self::Stop),
+            "error" => Some(Self::Error),
+            word => Decision::named(word).map(Self::Decision),
+        }
+    }
+
+    /// What came instead, if the answer is not as expected. A failure blocks the call, but meets only `error`.
+    fn unmet_by(&self, answer: &Answer, event: &Event) -> Option<String> {
+        if answer.failure.is_some() {
+            return if matches!(self, Self::Error) { None } else { Some("error".to_owned()) };
+        }
+        let is_met = match self {
+            Self::Silence => answer.decision.is_none(),
+            Self::Decision(decision) => answer.decision == Some(*decision),
+            Self::Stop => matches!(answer.decision, Some(Decision::Deny | Decision::Ask)),
+            Self::Error => false,
+            Self::Reply(fields) => {
+                let stdout = Reply::new(event.kind, answer, DenyWith::Json).stdout;
+                let reply: Value = serde_json::from_str(&stdout).unwrap_or_else(|_| json!({}));
+                return if contains(&reply, fields) { None } else { Some(reply.to_string()) };
+            }
+        };
+        if is_met { None } else { Some(answer.decision.map_or("silent", Decision::name).to_owned()) }
+    }
+}
+
 fn try_case(case: &Value, policy: &Policy, context: &Context) -> Result<(), String> {
     let event = cases::event(case, PRE_TOOL_USE, "Bash")?;
+    let expect = case.get("expect").cloned().unwrap_or_else(|| "silent".into());
+    let Some(expectation) = Expectation::parse(&expect) else {
+        return Err(format!("`expect` is {expect}, not deny, ask, stop, allow, defer, silent, error or an object"));
+    };
+    let rule = case.get("rule").map(|rule| rule.as_str().ok_or("`rule` must be a rule's id")).transpose()?;
+
     let site = context.site(event.text("cwd"));
     let mut evidence = Evidence::new(&site);
     evidence.branch = case.get("branch").and_then(Value::as_str).map(str::to_owned);
     let answer = pipeline::answer(policy, &event, &evidence, Mode::Trial);
-    let name = answer.decision.map_or("silent", Decision::name);
-    let expected = case.get("expect").cloned().unwrap_or_else(|| "silent".into());
-    let (holds, got) = match &expected {
-        Value::Object(_) => {
-            let reply: Value = serde_json::from_str(&Reply::new(event.kind, &answer, DenyWith::Json).stdout)
-                .unwrap_or_else(|_| json!({}));
-            (contains(&reply, &expected), reply.to_string())
-        }
-        Value::String(word) if word == "stop" => (matches!(name, "deny" | "ask"), name.to_owned()),
-        Value::String(word) if word == "silent" || Decision::named(word).is_some() => (word == name, name.to_owned()),
-        _ => return Err(format!("`expect` is {expected}, not deny, ask, stop, allow, defer, silent or an object")),
+
+    let (wanted, got) = if let Some(got) = expectation.unmet_by(&answer, &event) {
+        (expect.as_str().map_or_else(|| expect.to_string(), str::to_owned), got)
+    } else if let Some(rule) = rule
+        && !answer.rules.iter().any(|acted| glob::matches(rule, acted))
+    {
+        (format!("the rule {rule}"), if answer.rules.is_empty() { "none".to_owned() } else { answer.rules.join(", ") })
+    } else {
+        return Ok(());
     };
     let id = case.get("id").and_then(Value::as_str).map(|id| format!("[{id}] ")).unwrap_or_default();
-    let wanted = expected.as_str().map_or_else(|| expected.to_string(), str::to_owned);
-    if holds {
-        Ok(())
-    } else {
-        Err(format!("{id}expected {wanted}, got {got}: {}\n{}", cases::label(&event), answer.reason))
-    }
+    let why = answer.failure.as_ref().unwrap_or(&answer.reason);
+    Err(format!("{id}expected {wanted}, got {got}: {}\n{why}", cases::label(&event)))
 }
 
 /// Whether an answer has at least the expected fields. `{}` expects no answer at all.
