@@ -100,6 +100,11 @@ impl EventKind {
         self.has_tool() && self.block == Block::Stops
     }
 
+    /// Whether the tool has just run, with success or without.
+    pub fn ends_call(&self) -> bool {
+        self.has_tool() && self.block == Block::Notes
+    }
+
     pub fn takes_new_input(&self) -> bool {
         self.name == "PreToolUse"
     }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::{add_once, printable, reason};
 use crate::engine::{Judge, Match};
-use crate::event::{Block, Decision, EventKind};
+use crate::event::{Block, Decision, Event, EventKind};
 use crate::host::{FileKind, Site, System, process};
 use crate::policy::{Rule, Run};
 use crate::reply::Answer;
@@ -16,27 +16,43 @@ use crate::{failsafe, limits};
 const TAIL_LINES: usize = 40;
 const TAIL_CHARS: usize = 4000;
 
-/// Runs each matching rule's program, in the order of the rules, once for each file if it takes one.
-pub fn programs(judge: &Judge, matches: &[Match], answer: &mut Answer) {
-    let Some(kind) = judge.event.kind else { return };
+/// One start of a rule's program.
+pub struct Job<'p> {
+    rule: &'p Rule,
+    run: &'p Run,
+    /// For `{file}`; empty if the program takes none.
+    file: String,
+}
+
+/// A job for each matching rule that has a program, in the order of the rules, and for each file if it takes one.
+pub fn jobs<'p>(judge: &Judge, matches: &[Match], rules: &[&'p Rule]) -> Vec<Job<'p>> {
+    let mut jobs = Vec::new();
+    for &rule in rules {
+        let Some(run) = &rule.run else { continue };
+        let own: Vec<Match> = matches.iter().filter(|found| std::ptr::eq(found.rule, rule)).cloned().collect();
+        if !own.is_empty() {
+            jobs.extend(files(judge, &own, run).into_iter().map(|file| Job { rule, run, file }));
+        }
+    }
+    jobs
+}
+
+/// Runs the jobs in turn, until the call is denied.
+pub fn start_all(jobs: &[Job], event: &Event, site: &Site, answer: &mut Answer) {
+    let Some(kind) = event.kind else { return };
     // The answer must be out before the client's own timeout, after which it would go ahead.
     let end = Instant::now() + kind.timeout - (kind.timeout / 4).min(Duration::from_secs(3));
-    for group in matches.chunk_by(|a, b| std::ptr::eq(a.rule, b.rule)) {
-        let Some((rule, run)) = group.first().and_then(|found| Some((found.rule, found.rule.run.as_ref()?))) else {
-            continue;
-        };
-        for file in files(judge, group, run) {
-            if kind.block == Block::Stops && answer.decision == Some(Decision::Deny) {
-                return;
+    for Job { rule, run, file } in jobs {
+        if kind.block == Block::Stops && answer.decision == Some(Decision::Deny) {
+            return;
+        }
+        add_once(&mut answer.rules, [rule.id.clone()]);
+        match start(event, site, run, file, run.timeout.min(end.saturating_duration_since(Instant::now()))) {
+            Ok(output) if kind.context && kind.block != Block::KeepsWorking && !output.is_empty() => {
+                answer.context.push(output)
             }
-            add_once(&mut answer.rules, [rule.id.clone()]);
-            match start(judge, run, &file, run.timeout.min(end.saturating_duration_since(Instant::now()))) {
-                Ok(output) if kind.context && kind.block != Block::KeepsWorking && !output.is_empty() => {
-                    answer.context.push(output)
-                }
-                Ok(_) => {}
-                Err(failure) => report(rule, kind, &failure, answer),
-            }
+            Ok(_) => {}
+            Err(failure) => report(rule, kind, &failure, answer),
         }
     }
 }
@@ -73,8 +89,7 @@ fn filled(word: &str, values: [&str; 3], site: &Site) -> String {
 }
 
 /// Returns what the program printed, or why it failed, masked either way.
-fn start(judge: &Judge, run: &Run, file: &str, time: Duration) -> Result<String, String> {
-    let site = judge.evidence.site;
+fn start(event: &Event, site: &Site, run: &Run, file: &str, time: Duration) -> Result<String, String> {
     let root = site.worktree().unwrap_or_else(|| site.project.clone());
     let words: Vec<String> = run.words.iter().map(|word| filled(word, [file, &root, &site.cwd], site)).collect();
     let shown = printable(&secret::masked(&shell_words::join(&words)));
@@ -84,7 +99,7 @@ fn start(judge: &Judge, run: &Run, file: &str, time: Duration) -> Result<String,
     let mut command = Command::new(program);
     command.args(arguments).current_dir(System::native(&root));
     failsafe::extend(time);
-    let input = serde_json::to_vec(&judge.event.fields).unwrap_or_default();
+    let input = serde_json::to_vec(&event.fields).unwrap_or_default();
     let ended = process::run(command, input, time).map_err(|error| format!("`{shown}` could not start: {error}"))?;
     let masked = |text: &str| {
         secret::mask(

@@ -3,17 +3,23 @@
 use std::collections::BTreeSet;
 
 use super::{add_once, reason};
-use crate::engine::{Judge, Match};
-use crate::event::Decision;
-use crate::host::System;
+use crate::engine::{Judge, Verdict};
+use crate::event::{Decision, Event};
+use crate::host::{Site, System};
 use crate::reply::Answer;
 use crate::state::backup;
 
-/// Saves what the matched effects would destroy, all in one backup. If that fails, the user is asked.
-pub fn backups(judge: &Judge, matches: &[Match], answer: &mut Answer) {
-    let site = judge.evidence.site;
+/// The files to save before a call, and the rules that ask for it.
+pub struct Saving {
+    files: BTreeSet<String>,
+    rules: Vec<String>,
+    signature: String,
+}
+
+/// What the matched effects would destroy.
+pub fn wanted(judge: &Judge, verdict: &Verdict) -> Option<Saving> {
     let (mut files, mut rules) = (BTreeSet::new(), Vec::new());
-    for found in matches.iter().filter(|found| found.rule.backup) {
+    for found in verdict.matches.iter().filter(|found| found.rule.backup) {
         // A rule on a command saves what any of that command's effects would destroy.
         let caused = found
             .effect
@@ -32,10 +38,15 @@ pub fn backups(judge: &Judge, matches: &[Match], answer: &mut Answer) {
             files.extend(loss.files.into_iter().map(|(_, file)| file).chain(doubtful));
         }
     }
-    let Some(rule) = rules.first() else { return };
+    let signature = reason::signature(rules.first()?);
+    Some(Saving { files, rules: rules.iter().map(|rule| rule.id.clone()).collect(), signature })
+}
+
+/// Saves the files in one backup. If that fails, the user is asked.
+pub fn commit(Saving { files, rules, signature }: Saving, event: &Event, site: &Site, answer: &mut Answer) {
     let paths: Vec<_> = files.iter().map(|file| System::native(file)).collect();
     let names = reason::listed(&files.iter().map(|file| reason::shown_path(file, site)).collect::<Vec<_>>());
-    match backup::save(site, &paths, &reason::masked_subject(judge.event, site, 300)) {
+    match backup::save(site, &paths, &reason::masked_subject(event, site, 300)) {
         Ok(None) => return,
         Ok(Some(manifest)) => {
             backup::prune(site);
@@ -43,7 +54,7 @@ pub fn backups(judge: &Judge, matches: &[Match], answer: &mut Answer) {
             if answer.decision == Some(Decision::Ask) {
                 answer.reason = format!("{}\n{line}", answer.reason);
             }
-            if judge.event.kind.is_some_and(|kind| kind.context) {
+            if event.kind.is_some_and(|kind| kind.context) {
                 answer.context.push(line)
             } else {
                 answer.messages.push(line)
@@ -53,8 +64,8 @@ pub fn backups(judge: &Judge, matches: &[Match], answer: &mut Answer) {
             let text = format!(
                 "hookguard: This destroys work that git cannot bring back, and no backup could be made: {error}.\nAt stake: {names}"
             );
-            answer.restrict(Decision::Ask, format!("{text}\n{}", reason::signature(rule)));
+            answer.restrict(Decision::Ask, format!("{text}\n{signature}"));
         }
     }
-    add_once(&mut answer.rules, rules.iter().map(|rule| rule.id.clone()));
+    add_once(&mut answer.rules, rules);
 }

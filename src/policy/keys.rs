@@ -71,6 +71,7 @@ pub static RULE: &[Key] = &[
     key("context", Shape::Text, "Text for the model"),
     key("message", Shape::Text, "Text for the user"),
     key("backup", Shape::Switch, "First save what git could not bring back"),
+    key("checkpoint", Shape::Switch, "First save all work that the call might change, whatever it does"),
     key("rewrite", Shape::Table(REWRITE), "Change the leading words of each matching command"),
     key("set", Shape::Free, "Change other fields of the tool's input"),
     key("redact", Shape::SwitchOrTexts, "Mask credentials in the tool's output, or what these regexes match"),

@@ -180,6 +180,7 @@ impl Reader {
             context: text("context"),
             message: text("message"),
             backup: switch("backup"),
+            checkpoint: switch("checkpoint"),
             rewrite,
             set: table
                 .get("set")

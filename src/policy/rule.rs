@@ -47,6 +47,7 @@ pub struct Rule {
     pub context: Option<String>,
     pub message: Option<String>,
     pub backup: bool,
+    pub checkpoint: bool,
     pub rewrite: Option<Rewrite>,
     pub set: Map<String, Value>,
     /// With no regexes, the credentials that hookguard knows.
@@ -72,6 +73,7 @@ impl Rule {
             || self.context.is_some()
             || self.message.is_some()
             || self.backup
+            || self.checkpoint
             || self.run.is_some()
             || changes
     }

@@ -8,12 +8,13 @@ use crate::pattern::{Matcher, PatternError};
 /// A key, which events take it, and what to do on the others.
 type Limit = (&'static str, fn(&EventKind) -> bool, &'static str);
 
-const LIMITS: [Limit; 9] = [
+const LIMITS: [Limit; 10] = [
     ("if", EventKind::has_tool, "select with `matcher` or `with.field` on this event"),
     ("unless", EventKind::has_tool, "select with `without.field` on this event"),
     ("context", |kind| kind.context, "use `message` to tell the user"),
     ("message", |kind| kind.json, "remove it"),
     ("backup", EventKind::guards_tool, "remove `event`"),
+    ("checkpoint", EventKind::guards_tool, "remove `event`"),
     ("rewrite", EventKind::takes_new_input, "remove `event`"),
     ("set", EventKind::takes_new_input, "remove `event`"),
     ("redact", EventKind::takes_new_output, "write `event = \"PostToolUse\"`"),
@@ -73,7 +74,7 @@ pub fn check(rule: &Rule, table: Node) -> Checked<()> {
         return flaw(
             "",
             format!("the rule `{}` does nothing", rule.id),
-            "give it a `decision`, or `context`, `message`, `backup`, `rewrite`, `set`, `redact` or `run`",
+            "give it a `decision`, or `context`, `message`, `backup`, `checkpoint`, `rewrite`, `set`, `redact` or `run`",
         );
     }
     if table.get("timeout").is_some() && rule.run.is_none() {

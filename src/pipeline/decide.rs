@@ -1,0 +1,91 @@
+//! Deciding what to answer and what to do. Nothing here runs a program or writes a file.
+
+use std::borrow::Cow;
+
+use super::plan::{Honoured, Plan};
+use super::{Failure, add_once, prepare, reason, redact, run, save};
+use crate::client::protected;
+use crate::engine::{Judge, Verdict};
+use crate::event::{Block, Decision, Event, PRE_TOOL_USE};
+use crate::evidence::Evidence;
+use crate::host::Site;
+use crate::policy::{Policy, Rule};
+use crate::reply::Answer;
+
+/// The answer to an event, and what must be done before it is given.
+pub fn plan<'p>(policy: &'p Policy, event: &'p Event, evidence: &Evidence) -> Result<Plan<'p>, Failure> {
+    let mut plan = judge(policy, Cow::Borrowed(event), evidence)?;
+    if let Some(input) = plan.answer.input.take() {
+        let mut changed = event.clone();
+        changed.fields.insert("tool_input".to_owned(), input.clone());
+        // The changed call is the one that will happen, so programs and backups are for it.
+        plan = plan.followed_by(judge(policy, Cow::Owned(changed), evidence)?);
+        if plan.answer.decision < Some(Decision::Defer) {
+            plan.answer.input = Some(input);
+        }
+    }
+    // The client also sends PermissionRequest for a call that we asked about. Approving would answer for the user.
+    if plan.answer.decision == Some(Decision::Allow) && event.name() == "PermissionRequest" {
+        let earlier = Event { kind: Some(PRE_TOOL_USE), ..event.clone() };
+        if judge(policy, Cow::Owned(earlier), evidence)?.answer.decision > Some(Decision::Allow) {
+            return Ok(Plan::nothing(Cow::Borrowed(event)));
+        }
+    }
+    Ok(plan)
+}
+
+/// The plan for a call as it stands. If a rule changes the call, the answer holds the new input.
+fn judge<'p>(policy: &'p Policy, event: Cow<'p, Event>, evidence: &Evidence) -> Result<Plan<'p>, Failure> {
+    let (effects, rules) = prepare(policy, &event, evidence)?;
+    let judge = Judge::new(&event, &effects, evidence);
+    let verdict = judge.verdict(&rules)?;
+    let mut answer = first_answer(&judge, &verdict);
+    let jobs = run::jobs(&judge, &verdict.matches, &rules);
+    let saving = save::wanted(&judge, &verdict);
+
+    let may_restrict = answer.decision > Some(Decision::Allow) || !jobs.is_empty() || saving.is_some();
+    let mut honoured = Honoured::default();
+    if may_restrict {
+        honoured.defer = !is_attended(evidence.site);
+        honoured.ask = !protected::drops_ask(&event, &effects, evidence.site);
+    }
+    honoured.make_binding(&mut answer);
+
+    if answer.decision != Some(Decision::Deny) {
+        answer.input = judge.changed_input(&verdict.matches);
+    }
+    answer.output = redact::output(&judge, &verdict.matches, &mut answer.rules)?;
+    let prompt_is_secret = reason::prompt_is_secret(&judge, &verdict.matches);
+    answer.conceals_prompt = prompt_is_secret && answer.decision == Some(Decision::Deny);
+    Ok(Plan { event, answer, honoured, jobs, saving, prompt_is_secret })
+}
+
+fn is_attended(site: &Site) -> bool {
+    match site.host.variable("CLAUDE_CODE_SESSION_ATTENDED") {
+        Some(value) => value != "0",
+        None => site.host.variable("CLAUDE_CODE_ENTRYPOINT").as_deref() == Some("cli"),
+    }
+}
+
+fn first_answer(judge: &Judge, verdict: &Verdict) -> Answer {
+    let mut answer =
+        Answer { decision: verdict.decision, reason: reason::of_verdict(judge, verdict), ..Answer::default() };
+    let keeps_working = judge.event.kind.is_some_and(|kind| kind.block == Block::KeepsWorking);
+    let mut rules: Vec<&Rule> = verdict.matches.iter().map(|found| found.rule).collect();
+    rules.dedup_by(|a, b| std::ptr::eq(*a, *b));
+    for rule in rules {
+        // On Stop, context alone sends the model back, so a gate's context waits for the gate to fail.
+        let context = rule.context.clone().filter(|_| !(keeps_working && rule.run.is_some()));
+        if rule.verdict().is_some()
+            || context.is_some()
+            || rule.message.is_some()
+            || rule.rewrite.is_some()
+            || !rule.set.is_empty()
+        {
+            add_once(&mut answer.rules, [rule.id.clone()]);
+        }
+        add_once(&mut answer.context, context);
+        add_once(&mut answer.messages, rule.message.clone());
+    }
+    answer
+}

@@ -1,0 +1,87 @@
+//! What has been decided, and carrying it out once.
+
+use std::borrow::Cow;
+
+use super::run::{self, Job};
+use super::save::{self, Saving};
+use crate::event::{Decision, Event};
+use crate::host::Site;
+use crate::reply::Answer;
+
+/// An answer, and the side effects that go with it. Dropping a plan has none of them.
+pub struct Plan<'p> {
+    /// The call that will happen, after any change by a rule.
+    pub event: Cow<'p, Event>,
+    /// The answer if every program succeeds and everything can be saved.
+    pub answer: Answer,
+    pub honoured: Honoured,
+    pub jobs: Vec<Job<'p>>,
+    pub saving: Option<Saving>,
+    pub prompt_is_secret: bool,
+}
+
+/// Which decisions the client would honour for this call. It runs the call in spite of the others.
+#[derive(Clone, Copy)]
+pub struct Honoured {
+    pub ask: bool,
+    pub defer: bool,
+}
+
+impl Default for Honoured {
+    fn default() -> Self {
+        Self { ask: true, defer: true }
+    }
+}
+
+impl Honoured {
+    /// Replaces a decision that the client would ignore by the next one that it honours.
+    pub fn make_binding(self, answer: &mut Answer) {
+        if answer.decision == Some(Decision::Defer) && !self.defer {
+            answer.decision = Some(Decision::Ask);
+        }
+        if answer.decision == Some(Decision::Ask) && !self.ask {
+            answer.decision = Some(Decision::Deny);
+            answer.reason.push_str(
+                "\nThis is refused, not asked, because in this permission mode the client would skip the question.",
+            );
+        }
+    }
+}
+
+impl<'p> Plan<'p> {
+    /// No answer and no side effect.
+    pub fn nothing(event: Cow<'p, Event>) -> Self {
+        let (answer, honoured, jobs, saving, prompt_is_secret) = Default::default();
+        Self { event, answer, honoured, jobs, saving, prompt_is_secret }
+    }
+
+    /// The plan for a changed call, with the stricter of its answer and the original's.
+    pub fn followed_by(self, mut changed: Self) -> Self {
+        let mut answer = self.answer;
+        if answer.decision == Some(Decision::Defer) {
+            changed.jobs.clear();
+        }
+        answer.combine(changed.answer);
+        let honoured = Honoured {
+            ask: self.honoured.ask && changed.honoured.ask,
+            defer: self.honoured.defer && changed.honoured.defer,
+        };
+        honoured.make_binding(&mut answer);
+        Self { answer, honoured, ..changed }
+    }
+
+    /// Runs the programs and saves the work. Either may make the answer stricter.
+    pub fn commit(self, site: &Site) -> Answer {
+        let mut answer = self.answer;
+        run::start_all(&self.jobs, &self.event, site, &mut answer);
+        self.honoured.make_binding(&mut answer);
+        if let Some(saving) = self.saving
+            && answer.decision < Some(Decision::Defer)
+        {
+            save::commit(saving, &self.event, site, &mut answer);
+            self.honoured.make_binding(&mut answer);
+        }
+        answer.conceals_prompt = self.prompt_is_secret && answer.decision == Some(Decision::Deny);
+        answer
+    }
+}
