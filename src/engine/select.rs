@@ -2,7 +2,7 @@
 
 use super::{Judge, Judged, Match};
 use crate::host::Place;
-use crate::model::{Access, Action, Effect, How, Standing, Target};
+use crate::model::{Access, Action, Command, Effect, How, Target};
 use crate::pattern::{Permission, Reading, Scope};
 use crate::policy::{Condition, Rule, Test};
 
@@ -105,10 +105,7 @@ impl<'j> Judge<'j> {
             }
             _ if about_paths => false,
             Action::Run => {
-                let passes_on = self
-                    .effects
-                    .command_of(effect)
-                    .is_some_and(|command| matches!(command.standing, Standing::Transparent | Standing::Keyword));
+                let passes_on = self.effects.command_of(effect).is_some_and(Command::passes_on);
                 !passes_on || rule.requires(Test::needs_effect)
             }
             _ => self.effects.commands.is_empty(),

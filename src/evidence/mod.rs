@@ -98,7 +98,7 @@ impl<'a> Evidence<'a> {
 
     pub fn loss(&self, target: &Target) -> Loss {
         let nothing = Loss { files: Vec::new(), certain: true };
-        if target.destroys.is_empty() || target.filter.hollow {
+        if target.destroys.is_empty() || target.filter.takes_only_empty() {
             return nothing;
         }
         if target.remote || !target.is_known() {
