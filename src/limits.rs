@@ -30,6 +30,14 @@ pub const DIRECTORIES: usize = 256;
 pub const ENTRIES: usize = 200_000;
 /// Symbolic links followed in one path, as on Linux.
 pub const LINKS: usize = 40;
+/// Folders whose `.env` files are read for one call.
+pub const ENV_FOLDERS: usize = 2_000;
+/// `.env` files read in one folder.
+pub const ENV_FILES: usize = 64;
+/// Words of a command that are tried as the names of folders that it works in.
+pub const WORDS_FOR_FOLDERS: usize = 256;
+/// Bytes at the start of the client's output file that are masked on disk.
+pub const MASKED_FILE_BYTES: usize = 16 * MIB;
 /// Characters of context that the client passes on whole.
 pub const CONTEXT_CHARS: usize = 10_000;
 /// Bytes in one backup.

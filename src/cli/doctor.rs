@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::output::{BAD, DOUBTFUL, FAINT, GOOD, HEADING, indented, paint};
-use super::{Context, Outcome, probe};
+use super::{Context, Outcome, mask, probe};
 use crate::client::health;
 use crate::client::settings::{Hook, Settings, is_ours, words};
 use crate::client::traps::{self, Finding, finding};
@@ -28,6 +28,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Outcome {
     let version = arguments.client_version.clone().or_else(|| client_version(&site));
     findings.extend(version.as_deref().and_then(traps::in_version));
     let proof = examine_guard(&all, &site, &mut findings);
+    let failures = masking_of_failures(&all, &site);
 
     let out = &context.out;
     for file in all.iter().filter(|file| file.hooks().next().is_some()) {
@@ -60,14 +61,34 @@ pub fn run(arguments: &Arguments, context: &Context) -> Outcome {
         ),
         None => paint(BAD, "The guard is not live."),
     });
+    out.line(match &failures {
+        Ok(()) => paint(GOOD, "The output of failing commands is masked."),
+        Err(why) => format!("{} {}.", paint(DOUBTFUL, "The output of failing commands is not masked:"), printable(why)),
+    });
     out.data(|| {
         let describe = |hook: Hook| {
             json!({ "source": hook.settings.scope.name(), "file": hook.settings.file, "event": hook.event, "matcher": hook.matcher, "type": hook.text("type"), "runs": summary(hook), "hookguard": is_ours(hook.handler, &site) })
         };
         let hooks: Vec<Value> = all.iter().flat_map(Settings::hooks).map(describe).collect();
-        json!({ "live": proof.is_some(), "client_version": version, "hooks": hooks, "findings": findings })
+        json!({ "live": proof.is_some(), "masks_failures": failures.is_ok(), "client_version": version, "hooks": hooks, "findings": findings })
     });
     Ok(proof.is_some())
+}
+
+/// Whether a session would get the trap that masks a failing command's output, and whether the trap works.
+fn masking_of_failures(all: &[Settings], site: &Site) -> Result<(), String> {
+    let live = health::live_hooks(all, site);
+    let start = live.iter().find(|hook| hook.event == "SessionStart");
+    let start = start.ok_or("no settings file runs hookguard on SessionStart; run `hookguard init`")?;
+    mask::prove(&site_of(&traps::resolved_words(*start, site), site))
+}
+
+/// The project, with the policy that a registration's words name.
+fn site_of(words: &[String], site: &Site) -> Site<'static> {
+    let named =
+        words.iter().zip(words.iter().skip(1)).find(|(option, _)| *option == "--policy").map(|(_, file)| file.as_str());
+    let named = named.or_else(|| words.iter().find_map(|word| word.strip_prefix("--policy=")));
+    Site::new(&System, Some(&site.project), named.map(|file| site.absolute(&site.project, file)))
 }
 
 fn summary(hook: Hook) -> String {
@@ -152,10 +173,7 @@ fn examine_registration(
             "run `hookguard init`",
         ));
     }
-    let named =
-        words.iter().zip(words.iter().skip(1)).find(|(option, _)| *option == "--policy").map(|(_, file)| file.as_str());
-    let named = named.or_else(|| words.iter().find_map(|word| word.strip_prefix("--policy=")));
-    let site = Site::new(&System, Some(&site.project), named.map(|file| site.absolute(&site.project, file)));
+    let site = site_of(&words, site);
     let policy = Policy::load(&site).map_err(|errors| {
         finding("broken-policy", "", format!("every call is blocked: {errors}"), "run `hookguard check`")
     })?;

@@ -8,6 +8,7 @@ mod hook;
 mod import;
 mod init;
 mod log;
+mod mask;
 mod output;
 mod probe;
 mod replay;
@@ -82,6 +83,9 @@ enum Command {
     Completions { shell: clap_complete::Shell },
     /// Print the manual page
     Man,
+    /// Mask the client's output file. The client's shell runs this after a command that fails
+    #[command(hide = true)]
+    MaskOutput(mask::Arguments),
 }
 
 /// What every command gets.
@@ -146,6 +150,7 @@ fn dispatch(command: Command, context: &Context) -> Outcome {
         Command::Trust(arguments) => return trust::run(&arguments, context),
         Command::Import(arguments) => return import::run(&arguments, context),
         Command::Uninstall(place) => return init::uninstall(&place, context),
+        Command::MaskOutput(arguments) => return mask::run(&arguments, context),
         Command::Schema => text = format!("{:#}\n", keys::schema()).into_bytes(),
         Command::Completions { shell } => clap_complete::generate(shell, &mut Cli::command(), "hookguard", &mut text),
         Command::Man => clap_mangen::Man::new(Cli::command()).render(&mut text)?,

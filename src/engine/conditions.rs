@@ -80,10 +80,10 @@ impl Judge<'_> {
             command
                 .given
                 .iter()
-                .map(|given| &given.text)
-                .chain(&on_disk)
-                .chain([&settings.text])
-                .any(|text| switches_off(text))
+                .map(|given| given.text.as_str())
+                .chain(on_disk.as_deref())
+                .chain([settings.text.as_str()])
+                .any(switches_off)
         });
         by_settings
             || command
@@ -115,8 +115,8 @@ impl Judge<'_> {
                 Some(value) => any_regex(regexes, event::strings(value).into_iter())?,
             },
             Test::Secret => {
-                let known = secret::dotenv::secrets(self.evidence.site, false);
-                outgoing().any(|text| !secret::find(text).is_empty() || !secret::dotenv::find(text, &known).is_empty())
+                let known = secret::Known::for_call(self.evidence.site, "");
+                outgoing().any(|text| !known.find(text).is_empty())
             }
             Test::Masked => {
                 outgoing().map(secret::markers).sum::<usize>()

@@ -53,6 +53,10 @@ impl Host for Memory {
         self.variables.iter().find(|(known, _)| same(known)).map(|(_, value)| value.clone())
     }
 
+    fn variables(&self) -> Vec<(String, String)> {
+        self.variables.clone().into_iter().collect()
+    }
+
     fn current_directory(&self) -> String {
         self.directory.clone()
     }
@@ -88,7 +92,11 @@ impl Host for Memory {
         file.map(|entry| entry.1.clone()).ok_or(io::ErrorKind::NotFound.into())
     }
 
-    fn git(&self, _: &str, _: &[(String, &str)], _: &[&str]) -> Option<(i32, String)> {
+    fn read_lossy(&self, path: &str) -> io::Result<String> {
+        self.read(path)
+    }
+
+    fn git_fed(&self, _: &str, _: &[(String, &str)], _: &[&str], _: &str) -> Option<(i32, String)> {
         None
     }
 }

@@ -29,6 +29,8 @@ pub enum FileKind {
 pub trait Host {
     fn platform(&self) -> Platform;
     fn variable(&self, name: &str) -> Option<String>;
+    /// Every variable, with its value.
+    fn variables(&self) -> Vec<(String, String)>;
     fn current_directory(&self) -> String;
     fn home(&self) -> Option<String>;
     /// The running program.
@@ -40,19 +42,35 @@ pub trait Host {
     /// At most `most` of a directory's entries, in order of name.
     fn list(&self, directory: &str, most: usize) -> Vec<(String, FileKind)>;
     fn read(&self, path: &str) -> io::Result<String>;
+    /// The same, with U+FFFD for each byte that is not UTF-8.
+    fn read_lossy(&self, path: &str) -> io::Result<String>;
     /// Runs git with extra configuration and returns its exit code and output, unless it cannot start or finish.
-    fn git(&self, directory: &str, config: &[(String, &str)], arguments: &[&str]) -> Option<(i32, String)>;
+    fn git(&self, directory: &str, config: &[(String, &str)], arguments: &[&str]) -> Option<(i32, String)> {
+        self.git_fed(directory, config, arguments, "")
+    }
+    /// The same, with text on git's standard input.
+    fn git_fed(
+        &self,
+        directory: &str,
+        config: &[(String, &str)],
+        arguments: &[&str],
+        input: &str,
+    ) -> Option<(i32, String)>;
 }
 
 /// Reads text of at most `limit` bytes: UTF-8, or what a byte order mark says.
 pub fn read_text(reader: impl Read, limit: usize) -> io::Result<String> {
+    match encoding_rs::UTF_8.decode(&read_bytes(reader, limit)?) {
+        (text, _, false) => Ok(text.into_owned()),
+        _ => Err(io::Error::new(io::ErrorKind::InvalidData, "it is not valid UTF-8; save it as UTF-8")),
+    }
+}
+
+fn read_bytes(reader: impl Read, limit: usize) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(2048);
     reader.take(limit as u64 + 1).read_to_end(&mut bytes)?;
     if bytes.len() > limit {
         return Err(io::Error::other(format!("it is past the size limit of {} MiB", limit >> 20)));
     }
-    match encoding_rs::UTF_8.decode(&bytes) {
-        (text, _, false) => Ok(text.into_owned()),
-        _ => Err(io::Error::new(io::ErrorKind::InvalidData, "it is not valid UTF-8; save it as UTF-8")),
-    }
+    Ok(bytes)
 }

@@ -145,6 +145,11 @@ impl<'h> Site<'h> {
         (self.host.kind(path) == Some(FileKind::File)).then(|| self.host.read(path).ok()).flatten()
     }
 
+    /// The same, for a file in which a stray byte must not hide the rest.
+    pub fn read_lossy(&self, path: &str) -> Option<String> {
+        (self.host.kind(path) == Some(FileKind::File)).then(|| self.host.read_lossy(path).ok()).flatten()
+    }
+
     /// A directory named by an environment variable, if it is absolute.
     pub fn directory_in(&self, variable: &str) -> Option<String> {
         let value = self.host.variable(variable)?;

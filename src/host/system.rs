@@ -1,11 +1,12 @@
 //! The real machine.
 
+use std::ffi::OsString;
 use std::fs::{self, File, FileType};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::{FileKind, Host, process, read_text};
+use super::{FileKind, Host, process, read_bytes, read_text};
 use crate::limits;
 use crate::path::{self, Platform};
 
@@ -39,6 +40,11 @@ impl Host for System {
 
     fn variable(&self, name: &str) -> Option<String> {
         std::env::var_os(name).map(|value| value.to_string_lossy().into_owned())
+    }
+
+    fn variables(&self) -> Vec<(String, String)> {
+        let text = |text: OsString| text.into_string().unwrap_or_else(|text| text.to_string_lossy().into_owned());
+        std::env::vars_os().map(|(name, value)| (text(name), text(value))).collect()
     }
 
     fn current_directory(&self) -> String {
@@ -77,7 +83,18 @@ impl Host for System {
         read_text(File::open(Self::native(path))?, limits::FILE_BYTES)
     }
 
-    fn git(&self, directory: &str, config: &[(String, &str)], arguments: &[&str]) -> Option<(i32, String)> {
+    fn read_lossy(&self, path: &str) -> io::Result<String> {
+        let bytes = read_bytes(File::open(Self::native(path))?, limits::FILE_BYTES)?;
+        Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    }
+
+    fn git_fed(
+        &self,
+        directory: &str,
+        config: &[(String, &str)],
+        arguments: &[&str],
+        input: &str,
+    ) -> Option<(i32, String)> {
         let mut git = Command::new("git");
         git.args(arguments).current_dir(Self::native(directory));
         for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_CONFIG_PARAMETERS"] {
@@ -89,7 +106,7 @@ impl Host for System {
         for (index, (key, value)) in config.iter().enumerate() {
             git.env(format!("GIT_CONFIG_KEY_{index}"), key).env(format!("GIT_CONFIG_VALUE_{index}"), value);
         }
-        let ended = process::run(git, Vec::new(), limits::GIT_TIME).ok()?;
+        let ended = process::run(git, input.into(), limits::GIT_TIME).ok()?;
         Some((ended.code.filter(|_| ended.whole)?, ended.stdout))
     }
 }

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 
 use super::plan::{Honoured, Plan};
-use super::{Failure, add_once, prepare, reason, redact, run, save};
+use super::redact::Redaction;
+use super::{Failure, add_once, prepare, reason, run, save};
 use crate::client::protected;
 use crate::engine::{Judge, Verdict};
 use crate::event::{Block, Decision, Event, PRE_TOOL_USE};
@@ -54,10 +55,11 @@ fn judge<'p>(policy: &'p Policy, event: Cow<'p, Event>, evidence: &Evidence) -> 
     if answer.decision != Some(Decision::Deny) {
         answer.input = judge.changed_input(&verdict.matches);
     }
-    answer.output = redact::output(&judge, &verdict.matches, &mut answer.rules)?;
+    let redaction = Redaction::new(&verdict.matches, &rules);
+    redaction.apply(&event, evidence.site, &mut answer)?;
     let prompt_is_secret = reason::prompt_is_secret(&judge, &verdict.matches);
     answer.conceals_prompt = prompt_is_secret && answer.decision == Some(Decision::Deny);
-    Ok(Plan { event, answer, honoured, jobs, saving, prompt_is_secret })
+    Ok(Plan { event, answer, honoured, jobs, saving, redaction, prompt_is_secret })
 }
 
 fn is_attended(site: &Site) -> bool {

@@ -4,9 +4,9 @@ use std::time::SystemTime;
 
 use super::{Mode, answer, excerpt};
 use crate::analysis;
-use crate::client::health;
 use crate::client::settings::Settings;
-use crate::event::{Decision, Event};
+use crate::client::{health, output};
+use crate::event::{Decision, Event, EventKind};
 use crate::evidence::Evidence;
 use crate::host::{Host, Site};
 use crate::model::{Access, Action};
@@ -24,6 +24,9 @@ pub fn respond(host: &dyn Host, policy_file: Option<String>, event: &Event, mode
             let mut answer = answer(&policy, event, &Evidence::new(&site), mode);
             if event.name() == "SessionStart" {
                 answer.messages.extend(health_notes(&policy, &site));
+                if mode == Mode::Live {
+                    answer.messages.extend(mask_failures(&policy, &site));
+                }
             }
             let logging = policy.logging;
             // The process is about to exit, and freeing many rules one by one would only delay that.
@@ -73,6 +76,14 @@ fn only_touches(errors: &PolicyErrors, event: &Event, site: &Site) -> bool {
         && effects.list.iter().all(|effect| is_harmless(&effect.action))
         && effects.commands.iter().all(is_plain)
         && event.tool().is_some_and(crate::event::tools::is_built_in)
+}
+
+/// If the policy redacts, has the session's shell do so for commands that fail. Returns a note if it cannot.
+fn mask_failures(policy: &Policy, site: &Site) -> Option<String> {
+    let after_tool = Event { kind: EventKind::named("PostToolUse"), fields: Default::default() };
+    policy.rules_for(&after_tool, None, site).ok()?.iter().find(|rule| rule.redact.is_some())?;
+    let error = output::install_trap(site).err()?;
+    Some(format!("hookguard: the output of commands that fail will not be masked in this session: {error}"))
 }
 
 /// What the user should hear at the start of a session. Nothing, if all is well.

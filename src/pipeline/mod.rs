@@ -8,6 +8,9 @@ mod redact;
 mod run;
 mod save;
 
+use std::fs::File;
+use std::io;
+
 pub use hook::respond;
 pub use reason::{excerpt, printable};
 use thiserror::Error;
@@ -17,6 +20,7 @@ use crate::analysis::EffectsError;
 use crate::engine::{self, EngineError};
 use crate::event::{Decision, Event, EventError};
 use crate::evidence::Evidence;
+use crate::host::Site;
 use crate::model::Effects;
 use crate::pattern::PatternError;
 use crate::policy::{Policy, PolicyError, Rule};
@@ -73,6 +77,12 @@ pub fn answer(policy: &Policy, event: &Event, evidence: &Evidence, mode: Mode) -
         Ok(plan) => plan.answer,
         Err(failure) => Answer::failure(event.kind, &failure.to_string()),
     }
+}
+
+/// Masks a file that holds a call's output, by the rules that would mask the output of `event`.
+pub fn mask_file(policy: &Policy, event: &Event, site: &Site, file: &File) -> io::Result<bool> {
+    let plan = decide::plan(policy, event, &Evidence::new(site)).map_err(io::Error::other)?;
+    plan.redaction.mask_file(event, site, file)
 }
 
 fn add_once(list: &mut Vec<String>, items: impl IntoIterator<Item = String>) {

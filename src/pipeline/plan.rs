@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::redact::Redaction;
 use super::run::{self, Job};
 use super::save::{self, Saving};
 use crate::event::{Decision, Event};
@@ -17,6 +18,7 @@ pub struct Plan<'p> {
     pub honoured: Honoured,
     pub jobs: Vec<Job<'p>>,
     pub saving: Option<Saving>,
+    pub redaction: Redaction<'p>,
     pub prompt_is_secret: bool,
 }
 
@@ -51,8 +53,8 @@ impl Honoured {
 impl<'p> Plan<'p> {
     /// No answer and no side effect.
     pub fn nothing(event: Cow<'p, Event>) -> Self {
-        let (answer, honoured, jobs, saving, prompt_is_secret) = Default::default();
-        Self { event, answer, honoured, jobs, saving, prompt_is_secret }
+        let (answer, honoured, jobs, saving, redaction, prompt_is_secret) = Default::default();
+        Self { event, answer, honoured, jobs, saving, redaction, prompt_is_secret }
     }
 
     /// The plan for a changed call, with the stricter of its answer and the original's.
@@ -73,6 +75,7 @@ impl<'p> Plan<'p> {
     /// Runs the programs and saves the work. Either may make the answer stricter.
     pub fn commit(self, site: &Site) -> Answer {
         let mut answer = self.answer;
+        self.redaction.commit(&self.event, site);
         run::start_all(&self.jobs, &self.event, site, &mut answer);
         self.honoured.make_binding(&mut answer);
         if let Some(saving) = self.saving

@@ -5,7 +5,7 @@ use crate::event::{Decision, Event};
 use crate::host::Site;
 use crate::model::{Action, Extent};
 use crate::policy::{Rule, Test};
-use crate::secret::{self, dotenv};
+use crate::secret::{self, Known};
 use crate::{client, path};
 
 /// How many rules, and how many files, one reason names.
@@ -48,7 +48,7 @@ pub fn masked_subject(event: &Event, site: &Site, length: usize) -> String {
 
 fn masked_text(text: &str, site: &Site, length: usize) -> String {
     let head: String = text.chars().take(length + 4096).collect();
-    excerpt(&secret::mask(&head, dotenv::find(&head, &dotenv::secrets(site, false))), length)
+    excerpt(&Known::for_call(site, &head).masked(&head), length)
 }
 
 pub fn shown_path(path: &str, site: &Site) -> String {

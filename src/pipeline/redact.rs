@@ -1,35 +1,94 @@
-//! Masking credentials in a tool's output, in the output's own shape.
+//! Masking credentials in a tool's output, in the output's own shape, and in the files where the client keeps it.
+
+use std::fs::File;
+use std::io;
 
 use serde_json::Value;
 
-use crate::engine::{Judge, Match};
-use crate::event;
-use crate::pattern::{PatternError, Regex};
-use crate::secret::{self, Finding, dotenv};
+use crate::client::output;
+use crate::engine::Match;
+use crate::event::Event;
+use crate::host::Site;
+use crate::pattern::PatternError;
+use crate::policy::Rule;
+use crate::reply::Answer;
+use crate::secret::{self, Finding, Known};
+use crate::{limits, path};
 
-/// The output with its strings masked, or `None` if nothing in it needs to be. Adds the ids of the rules if something does.
-pub fn output(judge: &Judge, matches: &[Match], acted: &mut Vec<String>) -> Result<Option<Value>, PatternError> {
-    let redacting = || matches.iter().filter_map(|found| Some((&found.rule.id, found.rule.redact.as_ref()?)));
-    let Some(response) = judge.event.fields.get("tool_response").filter(|_| redacting().next().is_some()) else {
-        return Ok(None);
-    };
-    let regexes: Vec<&Regex> = redacting().flat_map(|(_, regexes)| regexes).collect();
-    let known = redacting().any(|(_, regexes)| regexes.is_empty()).then(|| {
-        let deep = event::strings(response).into_iter().any(dotenv::is_quoted_in)
-            || judge.event.subject().is_some_and(|call| call.contains(".env"));
-        dotenv::secrets(judge.evidence.site, deep)
-    });
-    let find = |text: &str| {
-        let mut found =
-            known.as_ref().map(|known| [secret::find(text), dotenv::find(text, known)].concat()).unwrap_or_default();
-        for regex in &regexes {
+const HOW_TO_EDIT: &str = "hookguard: [hookguard:masked:...] stands for a credential that is still there, unchanged. To \
+    edit such a file, match and replace only the text before or after a mask; never write one, or rewrite the whole file.";
+
+/// The rules that mask one call's output.
+#[derive(Default)]
+pub struct Redaction<'p> {
+    rules: Vec<&'p Rule>,
+}
+
+impl<'p> Redaction<'p> {
+    /// Those of `rules` that redact and have matched.
+    pub fn new(matches: &[Match], rules: &[&'p Rule]) -> Self {
+        let has_matched = |rule: &&Rule| matches.iter().any(|found| std::ptr::eq(found.rule, *rule));
+        Self { rules: rules.iter().copied().filter(|rule| rule.redact.is_some()).filter(has_matched).collect() }
+    }
+
+    /// Puts the masked output into the answer, if anything in it needs masking.
+    pub fn apply(&self, event: &Event, site: &Site, answer: &mut Answer) -> Result<(), PatternError> {
+        let Some(response) = event.fields.get("tool_response") else { return Ok(()) };
+        if self.rules.is_empty() {
+            return Ok(());
+        }
+        let known = self.known(event, site, &crate::event::strings(response));
+        answer.output = masked(response, &|text| self.find(known.as_ref(), text))?;
+        if answer.output.is_some() {
+            super::add_once(&mut answer.rules, self.rules.iter().map(|rule| rule.id.clone()));
+            answer.context.push(HOW_TO_EDIT.to_owned());
+        }
+        Ok(())
+    }
+
+    /// Masks the rest of a large output, and prepares for a background task's. Whatever fails here is still masked when
+    /// a tool reads it.
+    pub fn commit(&self, event: &Event, site: &Site) {
+        if self.rules.is_empty() {
+            return;
+        }
+        if let Some(file) = output::persisted(event, site) {
+            let _ = self.mask_file(event, site, &file);
+        }
+        let _ = output::note_task(event, site, || secret::folders_of_call(site, event.subject().unwrap_or_default()));
+    }
+
+    /// Masks a file that holds the call's output.
+    pub fn mask_file(&self, event: &Event, site: &Site, file: &File) -> io::Result<bool> {
+        secret::file::mask(file, |text| {
+            self.find(self.known(event, site, &[text]).as_ref(), text).map_err(io::Error::other)
+        })
+    }
+
+    /// The built-in detector, if a rule asks for it.
+    fn known<'s>(&self, event: &'s Event, site: &'s Site, texts: &[&str]) -> Option<Known<'s>> {
+        self.rules.iter().find(|rule| rule.redact.as_ref().is_some_and(Vec::is_empty))?;
+        let call = event.subject().unwrap_or_default();
+        let mut folders = secret::folders_of_call(site, call);
+        folders.extend(output::folders_of_tasks(call, site));
+        // A search shows the files that it quotes, as `api/.env:NAME=value`, from where it was told to look.
+        let bases: Vec<String> = folders.iter().take(8).cloned().collect();
+        let quoted = texts.iter().flat_map(|text| secret::dotenv::files_named_in(text)).take(limits::ENV_FOLDERS);
+        for file in quoted {
+            folders.extend(bases.iter().filter_map(|base| Some(path::parent(&site.absolute(base, file))?.to_owned())));
+        }
+        folders.sort_unstable();
+        folders.dedup();
+        Some(Known::in_folders(site, call, &folders))
+    }
+
+    fn find(&self, known: Option<&Known>, text: &str) -> Result<Vec<Finding>, PatternError> {
+        let mut found = known.map(|known| known.find(text)).unwrap_or_default();
+        for regex in self.rules.iter().filter_map(|rule| rule.redact.as_ref()).flatten() {
             found.extend(regex.find_all(text)?.into_iter().map(|range| Finding { range, kind: "custom" }));
         }
         Ok(found)
-    };
-    let masked = masked(response, &find)?;
-    super::add_once(acted, redacting().filter(|_| masked.is_some()).map(|(id, _)| id.clone()));
-    Ok(masked)
+    }
 }
 
 type Finder<'f> = &'f dyn Fn(&str) -> Result<Vec<Finding>, PatternError>;

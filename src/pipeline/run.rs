@@ -9,7 +9,7 @@ use crate::event::{Block, Decision, Event, EventKind};
 use crate::host::{FileKind, Site, System, process};
 use crate::policy::{Rule, Run};
 use crate::reply::Answer;
-use crate::secret::{self, dotenv};
+use crate::secret::{self, Known};
 use crate::{failsafe, limits};
 
 /// How much of a failed program's output a reason holds.
@@ -101,12 +101,8 @@ fn start(event: &Event, site: &Site, run: &Run, file: &str, time: Duration) -> R
     failsafe::extend(time);
     let input = serde_json::to_vec(&event.fields).unwrap_or_default();
     let ended = process::run(command, input, time).map_err(|error| format!("`{shown}` could not start: {error}"))?;
-    let masked = |text: &str| {
-        secret::mask(
-            text,
-            [secret::find(text), dotenv::find(text, &dotenv::secrets(site, dotenv::is_quoted_in(text)))].concat(),
-        )
-    };
+    let known = Known::for_call(site, &shown);
+    let masked = |text: &str| secret::mask(text, known.find(text));
     let how = match ended.code {
         Some(0) => return Ok(masked(ended.stdout.trim()).chars().take(limits::CONTEXT_CHARS + 1).collect()),
         Some(code) => format!("failed with exit code {code}"),

@@ -1,194 +1,166 @@
-//! The secret-looking values in a project's `.env` files.
+//! Reading `.env` files. Node's dotenv, python-dotenv, compose and direnv differ on quotes, comments and escapes, so an
+//! entry has several readings.
 
-use std::collections::VecDeque;
+use std::collections::BTreeSet;
 
 use memchr::memmem;
-use percent_encoding::percent_decode_str;
 
-use super::{Finding, formats, is_common, is_placeholder};
-use crate::host::{FileKind, Site, is_build_output};
-use crate::path;
+use super::{after, before, head, leading_run};
+use crate::syntax::bash::is_name;
 
-/// A shorter value would be masked by chance in other text.
-const SHORTEST: usize = 8;
-/// A quote that is not closed within this many bytes is part of the value.
+/// Bytes in a value. A quote that is not closed by then is part of the value.
 const LONGEST: usize = 16 << 10;
-/// How many folders are searched for `.env` files, nearest to the project's root first.
-const FOLDERS: usize = 2_000;
 
-pub struct Secret {
-    name: String,
-    value: String,
+/// One assignment, as written.
+pub struct Entry<'t> {
+    pub name: &'t str,
+    /// Whether the line is commented out.
+    pub is_comment: bool,
+    /// The value without its quotes; if it has none, the rest of the line.
+    written: &'t str,
+    quote: Option<char>,
 }
 
-fn is_secret_name(name: &str) -> bool {
-    let name = name.to_ascii_uppercase();
-    let has_part = |parts: &[&str]| name.split(['_', '-', '.']).any(|part| parts.contains(&part));
-    let is_about_one = [
-        "PATH",
-        "FILE",
-        "DIR",
-        "URL",
-        "URI",
-        "ID",
-        "NAME",
-        "HEADER",
-        "TYPE",
-        "PREFIX",
-        "TTL",
-        "EXPIRY",
-        "HOST",
-        "DOMAIN",
-        "USER",
-        "ENDPOINT",
-        "ALGORITHM",
-        "PROVIDER",
-    ]
-    .contains(&name.rsplit(['_', '-']).next().unwrap_or_default());
-    let sounds_secret =
-        ["SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL", "APIKEY"].iter().any(|word| name.contains(word))
-            || has_part(&["KEY", "TOKEN", "PASS", "PW", "AUTH", "SALT", "DSN", "PAT", "WEBHOOK"])
-            || name.ends_with("_PWD");
-    sounds_secret && (!is_about_one || name.contains("WEBHOOK")) && !has_part(&["PUBLIC", "PUBLISHABLE"])
+/// Whether a file of this name holds variables: `.env`, `.env.local`, `prod.env`, `.envrc`.
+pub fn is_env_file(name: &str) -> bool {
+    name.starts_with(".env") || name.ends_with(".env") || name.starts_with(".dev.vars") || name == ".flaskenv"
 }
 
-fn is_secret_value(value: &str) -> bool {
-    // A generated value may start like a path or a placeholder by chance.
-    let kinds = [char::is_ascii_uppercase, char::is_ascii_lowercase, char::is_ascii_digit];
-    let is_mixed = kinds.iter().all(|kind| value.chars().any(|next| kind(&next)));
-    let is_generated = is_mixed && !value.contains(['.', ' ']) && !value.ends_with(['>', '}', ']']);
-    let core = if is_generated { value.trim_start_matches(['/', '~', '<', '{', '[']) } else { value };
-    value.len() >= SHORTEST
-        && !is_common(core)
-        && !is_placeholder(core)
-        && !core.starts_with(['/', '~'])
-        && !core.starts_with("./")
+/// Whether such a file is one to copy and fill in.
+pub fn is_template(name: &str) -> bool {
+    const WORDS: [&str; 8] = ["example", "sample", "template", "dist", "defaults", "schema", "tpl", "tmpl"];
+    name.split(['.', '-', '_']).any(|part| WORDS.contains(&part))
 }
 
-fn is_env_file(name: &str) -> bool {
-    let is_template = ["example", "sample", "template", "dist", "defaults", "schema", "tpl"]
-        .iter()
-        .any(|word| name.split(['.', '-', '_']).any(|part| part == *word));
-    (name.starts_with(".env") || name.ends_with(".env") || name.starts_with(".dev.vars") || name == ".flaskenv")
-        && !is_template
+/// The paths of `.env` files that start lines of a search's output, each once.
+pub fn files_named_in(text: &str) -> BTreeSet<&str> {
+    let files = memmem::find_iter(text.as_bytes(), ".env").filter_map(|at| {
+        let end = at + leading_run(head(after(text, at), 64), "._").len();
+        let file = before(text, end, 300).rsplit(['\n', ' ']).next()?;
+        (after(text, end).starts_with([':', '-']) && file.contains('/')).then_some(file)
+    });
+    files.collect()
 }
 
-/// Each name with its value as written. A quoted value may run over several lines.
-fn entries(text: &str) -> impl Iterator<Item = (&str, &str)> {
-    let starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1));
-    starts.filter_map(|start| {
-        let rest = text.get(start..)?;
-        let (before, on_line) = rest.lines().next()?.split_once('=')?;
-        let name = before.trim_start_matches([' ', '\t', '#']).trim_start_matches("export ").trim();
-        let value = rest.get(before.len() + 1..)?.trim_start_matches([' ', '\t']);
-        let bare = || on_line.split(" #").next().unwrap_or(on_line).trim();
-        Some((name, quoted(value).unwrap_or_else(bare)))
-    })
-}
-
-/// What stands between the quote that a text starts with and the next one that ends a line, a comment aside.
-fn quoted(text: &str) -> Option<&str> {
-    let quote = text.chars().next().filter(|first| "\"'`".contains(*first))?;
-    let inside = text.get(1..)?;
-    let closes = |at: &usize| {
-        let after = inside.get(at + 1..).unwrap_or_default().trim_start_matches([' ', '\t', ';']);
-        after.is_empty() || after.starts_with(['\r', '\n', '#'])
-    };
-    inside.get(..inside.match_indices(quote).map(|(at, _)| at).take_while(|at| *at <= LONGEST).find(closes)?)
-}
-
-/// The secrets in one entry, both as the file has them and as a program gets them.
-fn spellings(name: &str, value: &str) -> Vec<String> {
-    let mut found = Vec::new();
-    for password in formats::url_passwords(value).filter_map(|found| value.get(found.range)) {
-        found.extend([password.to_owned(), percent_decode_str(password).decode_utf8_lossy().into_owned()]);
+/// The assignments in a file, in order. The lines inside a quoted value are read as assignments too.
+pub fn entries(text: &str) -> Vec<Entry<'_>> {
+    let mut entries = Vec::new();
+    let starts = std::iter::once(0).chain(text.match_indices(['\n', '\r']).map(|(at, _)| at + 1));
+    for start in starts {
+        let line = after(text, start).trim_start_matches([' ', '\t']);
+        let is_comment = line.starts_with('#');
+        let line = line.trim_start_matches([' ', '\t', '#']);
+        let exported = line.strip_prefix("export").filter(|rest| rest.starts_with([' ', '\t']));
+        let Some(entry) = entry(exported.unwrap_or(line), is_comment) else { continue };
+        // direnv's file is a script, where one `export` may set several variables.
+        let others = if exported.is_some() && entry.quote.is_none() { entry.written } else { "" };
+        entries.push(entry);
+        entries.extend(others.split(' ').skip(1).filter_map(|word| self::entry(word, is_comment)));
     }
-    if is_secret_name(name) {
-        for text in [
-            value.to_owned(),
-            value.replace("\\n", "\n").replace("\\\"", "\"").replace("\\$", "$").replace("\\\\", "\\"),
-        ] {
-            // A search shows single lines. Those with spaces are a key's armour or a document's structure.
-            let is_secret_line = |line: &&str| !text.contains('\n') || !line.contains(' ');
-            found.extend(text.lines().map(str::trim).filter(is_secret_line).map(str::to_owned));
+    entries
+}
+
+fn entry(text: &str, is_comment: bool) -> Option<Entry<'_>> {
+    let text = text.trim_start_matches([' ', '\t', '\'', '"']);
+    let name = leading_run(text, "_.-");
+    let rest = after(text, name.len()).trim_start_matches([' ', '\t', '\'', '"']);
+    let value = rest.strip_prefix('=').or_else(|| rest.strip_prefix(": "))?.trim_start_matches([' ', '\t']);
+    let value = head(value, LONGEST);
+    let line = value.split(['\n', '\r']).next()?.trim_end();
+    let quote = value.chars().next().filter(|first| "\"'`".contains(*first));
+    let (written, quote) = match quote.and_then(|quote| quoted(after(value, 1), quote)) {
+        Some(inside) => (inside, quote),
+        None => (line, None),
+    };
+    (!name.is_empty()).then_some(Entry { name, is_comment, written, quote })
+}
+
+/// What stands before the closing quote: the first that ends a word, on the first line that has any.
+fn quoted(text: &str, quote: char) -> Option<&str> {
+    let mut quotes = text.match_indices(quote).map(|(at, _)| at).filter(|at| !head(text, *at).ends_with('\\'));
+    let first = quotes.next().or_else(|| text.lines().next()?.rfind(quote))?;
+    let line_end = first + after(text, first).find('\n').unwrap_or(text.len() - first);
+    let closes = |at: &usize| {
+        let rest = after(text, at + 1).trim_start_matches([' ', '\t', ';']);
+        rest.is_empty() || rest.starts_with(['\r', '\n', '#'])
+    };
+    let mut on_line = std::iter::once(first).chain(quotes.take_while(|at| *at < line_end));
+    let is_followed_by_word = after(text, first + 1).starts_with(' ');
+    text.get(..on_line.find(closes).or(is_followed_by_word.then_some(first))?)
+}
+
+impl Entry<'_> {
+    /// The value as most programs read it. `variable` gives the value of a name that it refers to.
+    pub fn value(&self, variable: &dyn Fn(&str) -> Option<String>) -> String {
+        match self.quote {
+            Some('"') => interpolated(&unescaped(self.written), variable),
+            Some(_) => self.written.to_owned(),
+            None => interpolated(self.without_comment(), variable),
         }
     }
-    found.dedup();
-    found.retain(|value| is_secret_value(value));
-    found
-}
 
-/// Reads the files in the project's root and the current directory or, if `deep`, in the folders below the root too.
-pub fn secrets(site: &Site, deep: bool) -> Vec<Secret> {
-    let mut pending = VecDeque::from([(site.project.clone(), deep)]);
-    pending.extend((site.cwd != site.project).then(|| (site.cwd.clone(), false)));
-    let (mut secrets, mut visited) = (Vec::new(), 0);
-    while let Some((folder, descends)) = pending.pop_front().filter(|_| visited < FOLDERS) {
-        visited += 1;
-        for (name, kind) in site.host.list(&folder, 10_000) {
-            if kind == FileKind::Directory {
-                pending.extend(
-                    (descends && name != ".git" && !is_build_output(&name)).then(|| (path::join(&folder, &name), true)),
-                );
-            } else if let Some(text) =
-                is_env_file(&name).then(|| site.read_small(&path::join(&folder, &name))).flatten()
-            {
-                for (name, value) in entries(&text) {
-                    secrets.extend(
-                        spellings(name, value).into_iter().map(|value| Secret { name: name.to_owned(), value }),
-                    );
-                }
+    /// The value as it is written, and as each program reads it.
+    pub fn readings(&self, variable: &dyn Fn(&str) -> Option<String>) -> Vec<String> {
+        let mut readings = vec![self.value(variable)];
+        match self.quote {
+            Some(_) => readings.extend([self.written.to_owned(), unescaped(self.written)]),
+            None => {
+                let for_node = self.written.split('#').next().unwrap_or_default().trim_end();
+                readings.extend([self.without_comment().to_owned(), for_node.to_owned()]);
+                let for_shell = shell_words::split(self.written).unwrap_or_default().into_iter().next();
+                readings.extend(for_shell.filter(|word| !word.starts_with('$')));
             }
         }
+        if self.written.contains("${") {
+            readings.push(self.value(&|_| None));
+        }
+        readings.sort_unstable();
+        readings.dedup();
+        readings
     }
-    secrets
+
+    fn without_comment(&self) -> &str {
+        let comments = [" #", "\t#"].into_iter().filter_map(|mark| self.written.find(mark));
+        head(self.written, comments.min().unwrap_or(self.written.len())).trim_end()
+    }
 }
 
-pub fn find(text: &str, secrets: &[Secret]) -> Vec<Finding> {
-    let mut found = Vec::new();
-    for Secret { name, value } in secrets {
-        // A value that could be a word of ordinary text is masked only beside its name.
-        let is_wordy = value.len() < 16 && value.bytes().all(|byte| byte.is_ascii_lowercase());
-        let is_labelled = |at: &usize| {
-            text.get(..*at)
-                .is_some_and(|before| before.trim_end_matches([' ', '=', ':', '"', '\'']).ends_with(name.as_str()))
+fn unescaped(text: &str) -> String {
+    let (mut plain, mut characters) = (String::with_capacity(text.len()), text.chars());
+    while let Some(next) = characters.next() {
+        let escaped = if next == '\\' { characters.next() } else { None };
+        match escaped {
+            Some('n') => plain.push('\n'),
+            Some('r') => plain.push('\r'),
+            Some('t') => plain.push('\t'),
+            Some(same @ ('"' | '\'' | '\\' | '$')) => plain.push(same),
+            other => plain.extend([next].into_iter().chain(other)),
+        }
+    }
+    plain
+}
+
+/// Fills in `$NAME`, `${NAME}` and `${NAME:-default}`, and reads `$$` as one dollar sign. An unset `$NAME` stays.
+fn interpolated(text: &str, variable: &dyn Fn(&str) -> Option<String>) -> String {
+    let (mut filled, mut rest) = (String::new(), text);
+    while let Some((plain, reference)) = rest.split_once('$') {
+        filled.push_str(plain);
+        let bare = leading_run(reference, "_");
+        let braced = reference.strip_prefix('{').and_then(|inside| head(inside, 1024).split_once('}'));
+        let (value, length) = match braced {
+            Some((inside, _)) => {
+                let name = leading_run(inside, "_");
+                let default = after(inside, name.len()).trim_start_matches(':').strip_prefix(['-', '=']);
+                let set = variable(name).filter(|value| !value.is_empty());
+                (set.unwrap_or_else(|| default.unwrap_or_default().to_owned()), inside.len() + 2)
+            }
+            None if reference.starts_with('$') => ("$".to_owned(), 1),
+            None if is_name(bare) => (variable(bare).unwrap_or_else(|| format!("${bare}")), bare.len()),
+            None => ("$".to_owned(), 0),
         };
-        let places = memmem::find_iter(text.as_bytes(), value).filter(|at| !is_wordy || is_labelled(at));
-        found.extend(places.map(|at| Finding { range: at..at + value.len(), kind: "env-value" }));
+        // Entries that refer to one another could otherwise double at every line.
+        filled.push_str(head(&value, LONGEST.saturating_sub(filled.len())));
+        rest = after(reference, length);
     }
-    found
-}
-
-/// The values in `NAME=value`, `--password value` and `Bearer value`, where the name looks secret.
-pub fn labelled_values(text: &str) -> Vec<Finding> {
-    let is_name = |next: char| next.is_ascii_alphanumeric() || next == '_' || next == '-';
-    let values = text.match_indices(['=', ' ']).filter_map(|(at, mark)| {
-        let (before, after) = (text.get(..at)?, text.get(at + 1..)?);
-        let name = before.rsplit(|next| !is_name(next)).next()?;
-        let header = before
-            .strip_suffix(':')
-            .and_then(|before| before.rsplit(|next| !is_name(next)).next())
-            .filter(|name| name.contains('-'));
-        let labelled = matches!(name, "Bearer" | "Basic")
-            || header.is_some_and(is_secret_name)
-            || ((mark == "=" || name.starts_with("--")) && is_secret_name(name));
-        let rest = after.strip_prefix(['"', '\'']).unwrap_or(after);
-        let value =
-            labelled.then(|| rest.split(|next: char| next.is_whitespace() || "\"'&;".contains(next)).next())??;
-        let start = text.len() - rest.len();
-        (value.len() >= 6 && !value.starts_with(['-', '$']) && !is_placeholder(value))
-            .then_some(Finding { range: start..start + value.len(), kind: "password" })
-    });
-    values.collect()
-}
-
-/// Whether output may quote a `.env` file from somewhere in the project, which makes a search for them worth its cost.
-pub fn is_quoted_in(text: &str) -> bool {
-    let assigns_secret = |at: usize| {
-        let name = text.get(..at).and_then(|before| {
-            before.rsplit(|next: char| !next.is_ascii_uppercase() && !next.is_ascii_digit() && next != '_').next()
-        });
-        name.is_some_and(|name| name.len() > 2 && is_secret_name(name))
-    };
-    memchr::memchr_iter(b'=', text.as_bytes()).any(assigns_secret)
+    filled + rest
 }

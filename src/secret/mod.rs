@@ -1,85 +1,160 @@
 //! Finding credentials in text, and masking them. No regex: this runs on every tool's output.
+//!
+//! A credential is found by its shape ([`find`]), or because the project or the environment holds it ([`Known`]).
 
+mod anchors;
+mod arguments;
+mod colour;
 pub mod dotenv;
-mod formats;
+pub mod file;
+mod folders;
+mod keys;
+mod known;
+mod label;
+mod labelled;
+mod tables;
+mod tokens;
+mod urls;
+mod value;
+mod vendors;
 
 use std::ops::Range;
 
+pub use folders::of_call as folders_of_call;
+pub use known::Known;
 use memchr::memmem;
 
 const MARKER: &str = "[hookguard:masked:";
 
+/// Where a credential is in a text.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finding {
     pub range: Range<usize>,
+    /// Lower-case letters and dashes, for the marker.
     pub kind: &'static str,
 }
 
-/// Private keys, tokens of well-known formats, and passwords in URLs.
+/// How sure the detector must be that a labelled value is a credential.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Doubt {
+    /// In output, a false mask gets in the model's way, so the value must look generated.
+    Spares,
+    /// In a call that is quoted or stored, a false mask costs little, so any literal value counts.
+    Masks,
+}
+
+/// The credentials that can be told by their shape or their label, in no order. They may overlap.
 pub fn find(text: &str) -> Vec<Finding> {
-    let mut found = formats::tokens(text);
-    found.extend(formats::private_keys(text));
-    found.extend(formats::url_passwords(text));
+    colour::through(text, |plain| by_shape(plain, Doubt::Spares))
+}
+
+fn by_shape(text: &str, doubt: Doubt) -> Vec<Finding> {
+    let mut tokens = tokens::Reader::default();
+    let mut labelled = labelled::Reader::new(doubt);
+    let mut keys = keys::Reader::default();
+    let mut arguments = arguments::Reader::new(doubt);
+    let mut found = Vec::new();
+    anchors::each(text, &mut |at, readers| {
+        if readers & anchors::TOKENS != 0 {
+            tokens.read(text, at, &mut found);
+        }
+        if readers & anchors::KEYS != 0 {
+            keys.read(text, at, &mut found);
+        }
+        if readers & anchors::URLS != 0 {
+            urls::read(text, at, doubt, &mut found);
+        }
+        if readers & anchors::ARGUMENTS != 0 {
+            arguments.read(text, at, &mut found);
+        }
+        if readers & anchors::LABELS != 0 {
+            labelled.read(text, at, &mut found);
+        }
+    });
     found
 }
 
+/// Whether a text holds the body of a private key, in any of the forms that [`find`] knows.
+pub fn has_private_key(text: &str) -> bool {
+    find(text).iter().any(|finding| finding.kind == keys::KIND)
+}
+
 /// Replaces each finding by a marker. Where findings overlap, one marker covers them all.
-pub fn mask(text: &str, mut found: Vec<Finding>) -> String {
-    found.sort_by_key(|finding| finding.range.start);
-    let (mut masked, mut done) = (String::with_capacity(text.len()), 0);
+pub fn mask(text: &str, found: Vec<Finding>) -> String {
+    String::from_utf8_lossy(&mask_bytes(text.as_bytes(), found)).into_owned()
+}
+
+fn mask_bytes(bytes: &[u8], mut found: Vec<Finding>) -> Vec<u8> {
+    // Of two findings that start together, a vendor's format says more than a label.
+    found.sort_by_key(|finding| (finding.range.start, finding.kind == labelled::KIND));
+    let (mut masked, mut done) = (Vec::with_capacity(bytes.len()), 0);
     for Finding { range, kind } in found {
-        if range.start >= done {
-            masked.extend([text.get(done..range.start).unwrap_or_default(), MARKER, kind, "]"]);
+        if let Some(before) = bytes.get(done..range.start) {
+            for piece in [before, MARKER.as_bytes(), kind.as_bytes(), b"]"] {
+                masked.extend_from_slice(piece);
+            }
         }
         done = done.max(range.end);
     }
-    masked + text.get(done..).unwrap_or_default()
+    masked.extend_from_slice(bytes.get(done..).unwrap_or_default());
+    masked
 }
 
-/// A command or a program's output, fit for a reason or the log. This also masks what is assigned to a secret-looking name.
+/// A command or a message, fit for a reason or the log. Here even a plain word is masked beside a secret label.
 pub fn masked(text: &str) -> String {
-    mask(text, [find(text), dotenv::labelled_values(text)].concat())
+    mask(text, colour::through(text, |plain| by_shape(plain, Doubt::Masks)))
 }
 
 /// How many of our markers a text holds.
 pub fn markers(text: &str) -> usize {
     let is_whole = |at: &usize| {
-        let rest = text.get(at + MARKER.len()..).unwrap_or_default();
+        let rest = after(text, at + MARKER.len());
         rest.trim_start_matches(|next: char| next.is_ascii_lowercase() || next == '-').starts_with(']')
             && !rest.starts_with(']')
     };
     memmem::find_iter(text.as_bytes(), MARKER).filter(is_whole).count()
 }
 
-/// Whether a value is the kind that documentation and templates hold.
-fn is_placeholder(value: &str) -> bool {
-    const WORDS: [&str; 12] = [
-        "example",
-        "xxxx",
-        "your_",
-        "your-",
-        "yourkey",
-        "yourpass",
-        "placeholder",
-        "redacted",
-        "changeme",
-        "change-me",
-        "change_me",
-        "00000000",
-    ];
-    let lower = value.to_ascii_lowercase();
-    WORDS.iter().any(|word| lower.contains(word))
-        || ["...", "***", "${", "{{", "$(", "&lt;", MARKER].iter().any(|sign| value.contains(sign))
-        || value.starts_with(['<', '{', '['])
-        || value.strip_prefix('$').is_some_and(crate::syntax::bash::is_name)
+/// The text from `at` on; empty if `at` is not the start of a character.
+fn after(text: &str, at: usize) -> &str {
+    text.get(at..).unwrap_or_default()
 }
 
-/// Whether a value is a default or a plain word that also turns up in ordinary text.
-fn is_common(value: &str) -> bool {
-    const WORDS: &str = "password passwd pass pwd pw secret mysecret mypassword mypass token apikey key test testing dummy sample \
-        default admin administrator root guest user username postgres postgresql mysql mariadb redis mongo mongodb minioadmin \
-        localhost development production staging true false null none undefined enabled disabled required optional foo bar baz";
-    let word = value.trim_end_matches(|next: char| next.is_ascii_digit() || next == '!');
-    word.is_empty() && value.len() < 12
-        || WORDS.split_ascii_whitespace().any(|common| common.eq_ignore_ascii_case(word))
+/// At most `most` bytes of the text that ends at `at`.
+fn before(text: &str, at: usize, most: usize) -> &str {
+    (at.saturating_sub(most)..at).find_map(|start| text.get(start..at)).unwrap_or_default()
+}
+
+/// At most `most` bytes from the start of a text.
+fn head(text: &str, most: usize) -> &str {
+    (0..=most.min(text.len())).rev().find_map(|end| text.get(..end)).unwrap_or_default()
+}
+
+fn is_in_run(byte: u8, others: &str) -> bool {
+    byte.is_ascii_alphanumeric() || others.bytes().any(|other| other == byte)
+}
+
+/// The letters, digits and `others` that a text starts with.
+fn leading_run<'t>(text: &'t str, others: &str) -> &'t str {
+    head(text, text.bytes().take_while(|byte| is_in_run(*byte, others)).count())
+}
+
+/// The letters, digits and `others` that a text ends with.
+fn trailing_run<'t>(text: &'t str, others: &str) -> &'t str {
+    after(text, text.len() - text.bytes().rev().take_while(|byte| is_in_run(*byte, others)).count())
+}
+
+/// Whether a word starts at `at`. What comes before may be an escape such as `\n` or `%3D`.
+fn starts_word(text: &str, at: usize) -> bool {
+    match text.as_bytes().get(..at).unwrap_or_default() {
+        [.., b'\\', _] | [.., b'%', b'0'..=b'3', _] => true,
+        [.., last] => !last.is_ascii_alphanumeric(),
+        [] => true,
+    }
+}
+
+/// Where `part`, a slice of `text`, is in it.
+fn range_of(part: &str, text: &str) -> Range<usize> {
+    let start = part.as_ptr().addr() - text.as_ptr().addr();
+    start..start + part.len()
 }
