@@ -1,4 +1,7 @@
-//! Indexes the built-in packs, so that a call parses only the rules that it could match.
+//! Indexes the built-in packs and the catalog, so that a call parses only the rules and entries that it needs.
+
+#[path = "src/catalog/index.rs"]
+mod catalog;
 
 use std::error::Error;
 use std::fmt::Write;
@@ -76,6 +79,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         }
     }
     fs::write(Path::new(&env::var("OUT_DIR")?).join("packs.rs"), index + "]")?;
+    fs::write(Path::new(&env::var("OUT_DIR")?).join("catalog.rs"), catalog::generate()?)?;
 
     // The limits on nesting assume the 8 MiB stack that other platforms give the main thread.
     if env::var("CARGO_CFG_TARGET_ENV")? == "msvc" {

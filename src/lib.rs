@@ -5,6 +5,7 @@
 #![deny(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing, clippy::string_slice)]
 
 pub mod analysis;
+pub mod catalog;
 pub mod cli;
 pub mod client;
 pub mod engine;

@@ -97,6 +97,11 @@ pub fn join(base: &str, path: &str) -> String {
     if joined.is_empty() { "/".to_owned() } else { joined }
 }
 
+/// Whether a path or name has no unknown stretch.
+pub fn is_known(path: &str) -> bool {
+    !path.contains(UNKNOWN)
+}
+
 pub fn name(path: &str) -> &str {
     path.trim_end_matches('/').rsplit('/').next().unwrap_or_default()
 }

@@ -147,7 +147,7 @@ fn what_ran_is_found_and_what_was_mentioned_is_not() {
             .unwrap_or_else(|error| panic!("{error}\n{script}"));
         let probes = effects.commands.iter().filter(|command| command.name == "probe");
         let found: BTreeSet<String> =
-            probes.filter_map(|command| Some(command.arguments.words.get(1)?.text.clone())).collect();
+            probes.filter_map(|command| Some(command.arguments.words.get(1)?.text.to_string())).collect();
         let is_unknown = effects.commands.iter().any(|command| command.code.any(Marks::OPAQUE));
 
         world.write("../ran", "");

@@ -1,15 +1,17 @@
 //! What a program inherits from the shell that starts it.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::analyzer::Frame;
+use super::frame::Frame;
 use crate::host::Site;
 use crate::model::Switch;
-use crate::model::{Marks, Value};
+use crate::model::{Marks, Text, Value};
 use crate::path;
 use crate::syntax::bash::tree;
 
+/// How a command ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
     Succeeded,
@@ -18,6 +20,7 @@ pub enum Status {
 }
 
 impl Status {
+    /// The status after `!`.
     pub fn negated(self) -> Self {
         match self {
             Self::Succeeded => Self::Failed,
@@ -38,6 +41,7 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    /// This output, with any status.
     pub fn new(output: Value) -> Self {
         Self { output, status: Status::Either, switch: None, absence: None }
     }
@@ -58,6 +62,7 @@ pub struct Mount {
     pub read_only: bool,
 }
 
+/// A shell variable or array.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Variable {
     /// Keys and values. A plain variable has the one key `0`, and an unset one has none.
@@ -65,10 +70,13 @@ pub struct Variable {
     pub exported: bool,
 }
 
+/// A shell function.
 #[derive(Clone)]
 pub struct Function {
     pub body: Rc<tree::Command>,
     pub frame: Rc<Frame>,
+    /// Whether any shell has been seen to call it.
+    pub called: Rc<Cell<bool>>,
     pub exported: bool,
 }
 
@@ -80,6 +88,17 @@ impl PartialEq for Function {
 
 impl Eq for Function {}
 
+/// A call of a function that is in progress, in this shell or in one that started it.
+pub struct Activation {
+    pub body: Rc<tree::Command>,
+    pub arguments: Vec<Text>,
+    /// The recorder's counts of branches and jobs when it began.
+    pub branches: usize,
+    pub jobs: usize,
+    pub caller: Option<Rc<Activation>>,
+}
+
+/// Standard input.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Input {
     pub value: Rc<Value>,
@@ -87,14 +106,17 @@ pub struct Input {
     pub taken: usize,
 }
 
+/// The directory, variables and input of a command, and what is known on the way to it.
 #[derive(Clone, Default)]
 pub struct Env {
     pub cwd: Rc<str>,
     /// Those set in the line; the others are looked up in hookguard's own environment.
     pub variables: Rc<BTreeMap<String, Rc<Variable>>>,
     pub functions: Rc<BTreeMap<String, Function>>,
+    pub activation: Option<Rc<Activation>>,
     pub stdin: Option<Input>,
     pub remote: bool,
+    /// The line has set a variable, such as `PATH`, that may change what a command means.
     pub altered: bool,
     pub branch: Option<Rc<Switch>>,
     /// A file that a test has shown to be missing or empty on the way here.
@@ -132,6 +154,7 @@ const HARMLESS: [&str; 22] = [
 const PUBLIC: [&str; 6] = ["USER", "PATH", "SHELL", "TMPDIR", "LANG", "CLAUDE_PROJECT_DIR"];
 
 impl Env {
+    /// A local command in this directory, with nothing set.
     pub fn new(cwd: &str) -> Self {
         Self { cwd: cwd.into(), ..Self::default() }
     }
@@ -182,6 +205,7 @@ impl Env {
         variable.into_iter().flat_map(|variable| &variable.items).map(|(_, value)| value)
     }
 
+    /// A variable's first value, unless nothing is known about it.
     pub fn value(&self, name: &str, site: &Site) -> Option<Value> {
         Some(self.variable(name, site)?.items.first()?.1.clone())
     }
@@ -197,16 +221,19 @@ impl Env {
         Rc::make_mut(&mut self.variables).insert(name.to_owned(), variable);
     }
 
+    /// Gives a variable one value.
     pub fn set(&mut self, name: &str, value: Value, site: &Site) {
         self.update(name, site, |variable| variable.items = vec![("0".to_owned(), value)]);
     }
 
+    /// Gives a variable one value, and hands it to programs.
     pub fn export(&mut self, name: &str, value: Value, site: &Site) {
         self.update(name, site, |variable| {
             *variable = Variable { items: vec![("0".to_owned(), value)], exported: true }
         });
     }
 
+    /// Makes this the standard input.
     pub fn feed(&mut self, value: Value) {
         self.stdin = Some(Input { value: Rc::new(value), taken: 0 });
     }

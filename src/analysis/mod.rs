@@ -1,46 +1,32 @@
 //! A tool call to its effects: programs run; paths read, written and deleted; hosts contacted.
+//!
+//! The shells (`bash`, `powershell`) hand each program to `programs`, which applies its entry in the catalog and then
+//! any function in `handlers` that the entry names. All of them write to one `Recorder`. A program may in turn start a
+//! shell or name a handler; it reaches them through `Dispatch`, so that imports run one way.
 
-mod analyzer;
 mod bash;
 mod env;
-mod files;
+mod error;
+mod frame;
+mod handlers;
 mod powershell;
 mod programs;
+mod recorder;
 pub mod sql;
 mod tools;
 
-use analyzer::Analyzer;
-pub use programs::cmdlet_named;
-use thiserror::Error;
+use env::{Env, Outcome};
+pub use error::EffectsError;
+use error::Followed;
+use programs::{Call, Dispatch, NewShell, Programs};
+use recorder::Recorder;
 
+pub use crate::catalog::Wrapper;
+use crate::catalog::{Catalog, Handler, Language};
 use crate::event::Event;
 use crate::host::Site;
 use crate::limits;
-use crate::model::Effects;
-use crate::syntax::SyntaxError;
-
-#[derive(Debug, Error)]
-pub enum EffectsError {
-    #[error("the command does not parse: {error}, at line {line}, column {column}{within}. Rephrase it")]
-    Syntax { error: SyntaxError, line: usize, column: usize, within: &'static str },
-    #[error("the command is past the limit of {limit} {what}. Split it up, or put it in a script")]
-    Limit { limit: usize, what: &'static str },
-    #[error("the command holds a NUL character")]
-    Nul,
-}
-
-impl EffectsError {
-    const DIRECTORIES: Self =
-        Self::Limit { limit: limits::DIRECTORIES, what: "directories that it might be running in" };
-}
-
-/// A program that a policy says just runs its arguments.
-#[derive(Clone, Debug)]
-pub struct Wrapper {
-    pub name: String,
-    /// Whether an allow rule may look past it. Not if an untrusted project named it.
-    pub trusted: bool,
-}
+use crate::model::{Effects, Value};
 
 /// Follows a call as far as it can be known.
 pub fn effects(event: &Event, site: &Site, wrappers: &[Wrapper]) -> Result<Effects, EffectsError> {
@@ -51,12 +37,33 @@ pub fn effects(event: &Event, site: &Site, wrappers: &[Wrapper]) -> Result<Effec
     if source.contains('\0') {
         return Err(EffectsError::Nul);
     }
-    let mut analyzer = Analyzer::new(site, wrappers, source);
-    analyzer.tool_call(event)?;
-    Ok(analyzer.found)
+    let mut recorder = Recorder::new(site, source);
+    let programs = Programs::new(Catalog::new(&[], wrappers), &Interpreters);
+    tools::follow(&mut recorder, programs, event)?;
+    Ok(recorder.finish())
 }
 
 /// Only the call itself, for when no rule looks further.
 pub fn unexamined(site: &Site) -> Effects {
-    Analyzer::new(site, &[], "").found
+    Recorder::new(site, "").finish()
+}
+
+struct Interpreters;
+
+impl Dispatch for Interpreters {
+    fn handler(&self, handler: Handler, recorder: &mut Recorder, call: &mut Call) -> Followed<()> {
+        handlers::function(handler)(recorder, call)
+    }
+
+    fn inline(&self, language: Language, code: &Value, recorder: &mut Recorder, call: &mut Call) -> Followed<()> {
+        handlers::inline::follow(recorder, call, language, code)
+    }
+
+    fn shell(&self, shell: NewShell, recorder: &mut Recorder, programs: Programs) -> Followed<Outcome> {
+        bash::follow_child(recorder, programs, shell)
+    }
+
+    fn powershell(&self, code: &Value, env: &Env, recorder: &mut Recorder, programs: Programs) -> Followed<Value> {
+        powershell::follow(recorder, programs, code, env)
+    }
 }

@@ -2,9 +2,11 @@
 
 use serde_json::Value as Json;
 
-use super::analyzer::{Analyzer, Followed};
 use super::env::Env;
-use super::files::Actor;
+use super::error::Followed;
+use super::programs::Programs;
+use super::recorder::{Actor, Recorder, file_url};
+use super::{bash, powershell};
 use crate::event::{self, Event};
 use crate::model::Filter;
 use crate::model::Value;
@@ -38,115 +40,103 @@ const VERBS: [(&str, How); 8] = [
     ("remove", How::Remove),
 ];
 
-impl Analyzer<'_> {
-    pub fn tool_call(&mut self, event: &Event) -> Followed<()> {
-        let Some(tool) = event.tool() else { return Ok(()) };
-        let env = Env::new(&self.site.cwd);
-        let actor = Actor { command: None, env: &env };
-        if let Some(text) = event.command() {
-            let code = Value { span: Some(self.span), ..Value::new(text) };
-            let output = if tool == "PowerShell" { self.powershell(&code, &env)? } else { self.session(&code, &env)? };
-            self.expose(&output.flow, How::Print);
-        }
-        for (_, field, how) in PATHS.iter().filter(|row| row.0 == tool) {
-            self.touch_field(Target::new(*how), event.input(field), actor)?;
-        }
-        let here = Json::from(".");
-        let folder = event.input("path").filter(|path| path.as_str() != Some("")).or(Some(&here));
-        match tool {
-            "Grep" => self.touch_field(self.grep_target(event, &env), folder, actor)?,
-            "Glob" => self.touch_field(Target::new(How::List), folder, actor)?,
-            "ExitWorktree" if event.input("discard_changes") == Some(&Json::Bool(true)) => {
-                if let Some(worktree) = self.site.worktree() {
-                    self.touch(Target::new(How::Discard).tree_if(true), &Value::new(worktree), actor)?;
-                }
+/// Records what a tool call does.
+pub fn follow(recorder: &mut Recorder, programs: Programs, event: &Event) -> Followed<()> {
+    let Some(tool) = event.tool() else { return Ok(()) };
+    let env = Env::new(&recorder.site().cwd);
+    let actor = Actor { command: None, env: &env };
+    if let Some(text) = event.command() {
+        let code = Value { span: Some(recorder.span()), ..Value::new(text) };
+        let output = if tool == "PowerShell" {
+            powershell::follow(recorder, programs, &code, &env)?
+        } else {
+            bash::follow_call(recorder, programs, &code, &env)?
+        };
+        recorder.expose(&output.flow, How::Print);
+    }
+    for (_, field, how) in PATHS.iter().filter(|row| row.0 == tool) {
+        touch_field(recorder, Target::new(*how), event.input(field), actor)?;
+    }
+    let here = Json::from(".");
+    let folder = event.input("path").filter(|path| path.as_str() != Some("")).or(Some(&here));
+    match tool {
+        "Grep" => touch_field(recorder, grep_target(recorder, event, &env), folder, actor)?,
+        "Glob" => touch_field(recorder, Target::new(How::List), folder, actor)?,
+        "ExitWorktree" if event.input("discard_changes") == Some(&Json::Bool(true)) => {
+            if let Some(worktree) = recorder.site().worktree() {
+                recorder.touch(Target::new(How::Discard).tree_if(true), &Value::new(worktree), actor)?;
             }
-            "WebFetch" | "Monitor" | "ReadMcpResourceTool" => {
-                let urls = ["tool_input.url", "tool_input.ws.url", "tool_input.uri"];
-                for url in urls.iter().filter_map(|field| event.text(field)) {
-                    self.visit(url, tool != "ReadMcpResourceTool", actor)?;
-                }
+        }
+        "WebFetch" | "Monitor" | "ReadMcpResourceTool" => {
+            let urls = ["tool_input.url", "tool_input.ws.url", "tool_input.uri"];
+            for url in urls.iter().filter_map(|field| event.text(field)) {
+                visit(recorder, url, tool != "ReadMcpResourceTool", actor)?;
             }
-            _ => self.mcp_call(tool, event, actor)?,
         }
-        Ok(())
+        _ => mcp_call(recorder, tool, event, actor)?,
     }
-
-    fn touch_field(&mut self, target: Target, field: Option<&Json>, actor: Actor) -> Followed<()> {
-        for text in field.map(event::strings).unwrap_or_default() {
-            self.touch(target.clone(), &Value::new(self.with_home(text)), actor)?;
-        }
-        Ok(())
-    }
-
-    pub fn with_home(&self, text: &str) -> String {
-        match text.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with(['/', '\\'])) {
-            Some(rest) => format!("{}{rest}", self.site.home),
-            None => text.to_owned(),
-        }
-    }
-
-    fn grep_target(&self, event: &Event, env: &Env) -> Target {
-        let mut filter = Filter { skips_ignored: true, ..Filter::default() };
-        for glob in event.text("tool_input.glob").unwrap_or_default().split_whitespace() {
-            filter.add(glob.trim_start_matches('!'), !glob.starts_with('!'));
-        }
-        let path = self.absolute(&self.with_home(event.subject().unwrap_or(".")), env);
-        let how = match event.text("tool_input.output_mode") {
-            Some("files_with_matches" | "count") => How::Use,
-            _ if self.is_directory(&path, env) => How::Search,
-            _ => How::Print,
-        };
-        Target::new(how).tree_if(true).filtered(filter)
-    }
-
-    /// A URL is a file to read, or else a host to contact.
-    fn visit(&mut self, address: &str, connects: bool, actor: Actor) -> Followed<()> {
-        match file_url(address) {
-            Some(file) => drop(self.touch(Target::new(How::Print), &Value::new(file), actor)?),
-            None if connects => match url::Url::parse(address).ok().filter(url::Url::has_host) {
-                Some(url) => self.connect(url.as_str(), actor),
-                None => self.connect(address, actor),
-            },
-            None => {}
-        }
-        Ok(())
-    }
-
-    fn mcp_call(&mut self, tool: &str, event: &Event, actor: Actor) -> Followed<()> {
-        let Some((server, name)) = tool.strip_prefix("mcp__").and_then(|rest| rest.split_once("__")) else {
-            return Ok(());
-        };
-        if let Some(url) = event.text("tool_input.url").filter(|_| name.contains("fetch") || name.contains("navigate"))
-        {
-            self.visit(url, url.contains("://"), actor)?;
-        }
-        let Some((_, how)) = VERBS.iter().find(|(verb, _)| name.split('_').next() == Some(verb)) else {
-            return Ok(());
-        };
-        // Elsewhere a relative `path` is likely a file in some remote repository.
-        let local = |field: &&Json| {
-            server.contains("filesystem") || event::strings(field).iter().any(|text| self.is_rooted(text))
-        };
-        let fields =
-            ["path", "paths", "file_path", "source", "destination"].map(|key| (key, event.input(key).filter(local)));
-        for (key, field) in fields {
-            let how = if key == "destination" { How::Overwrite } else { *how };
-            self.touch_field(Target::new(how).tree_if(matches!(how, How::Move | How::Remove)), field, actor)?;
-        }
-        Ok(())
-    }
-
-    fn is_rooted(&self, text: &str) -> bool {
-        let absolute = self.with_home(text);
-        let absolute = self.site.platform.respell(&absolute);
-        [&self.site.home, &self.site.project].iter().any(|base| path::below(base, &absolute).is_some())
-    }
+    Ok(())
 }
 
-/// The path in a `file:` URL.
-pub fn file_url(address: &str) -> Option<String> {
-    address.get(..5).filter(|scheme| scheme.eq_ignore_ascii_case("file:"))?;
-    let url = url::Url::parse(address).ok()?;
-    Some(url.to_file_path().map_or_else(|()| url.path().to_owned(), |file| file.to_string_lossy().into_owned()))
+fn touch_field(recorder: &mut Recorder, target: Target, field: Option<&Json>, actor: Actor) -> Followed<()> {
+    for text in field.map(event::strings).unwrap_or_default() {
+        recorder.touch(target.clone(), &Value::new(recorder.with_home(text)), actor)?;
+    }
+    Ok(())
+}
+
+fn grep_target(recorder: &Recorder, event: &Event, env: &Env) -> Target {
+    let mut filter = Filter { skips_ignored: true, ..Filter::default() };
+    for glob in event.text("tool_input.glob").unwrap_or_default().split_whitespace() {
+        filter.add(glob.trim_start_matches('!'), !glob.starts_with('!'));
+    }
+    let path = recorder.absolute(&recorder.with_home(event.subject().unwrap_or(".")), env);
+    let how = match event.text("tool_input.output_mode") {
+        Some("files_with_matches" | "count") => How::Use,
+        _ if recorder.is_directory(&path, env) => How::Search,
+        _ => How::Print,
+    };
+    Target::new(how).tree_if(true).filtered(filter)
+}
+
+/// A URL is a file to read, or else a host to contact.
+fn visit(recorder: &mut Recorder, address: &str, connects: bool, actor: Actor) -> Followed<()> {
+    match file_url(address) {
+        Some(file) => drop(recorder.touch(Target::new(How::Print), &Value::new(file), actor)?),
+        None if connects => match url::Url::parse(address).ok().filter(url::Url::has_host) {
+            Some(url) => recorder.connect(url.as_str(), actor),
+            None => recorder.connect(address, actor),
+        },
+        None => {}
+    }
+    Ok(())
+}
+
+fn mcp_call(recorder: &mut Recorder, tool: &str, event: &Event, actor: Actor) -> Followed<()> {
+    let Some((server, name)) = tool.strip_prefix("mcp__").and_then(|rest| rest.split_once("__")) else {
+        return Ok(());
+    };
+    if let Some(url) = event.text("tool_input.url").filter(|_| name.contains("fetch") || name.contains("navigate")) {
+        visit(recorder, url, url.contains("://"), actor)?;
+    }
+    let Some((_, how)) = VERBS.iter().find(|(verb, _)| name.split('_').next() == Some(verb)) else {
+        return Ok(());
+    };
+    // Elsewhere a relative `path` is likely a file in some remote repository.
+    let local = |field: &&Json| {
+        server.contains("filesystem") || event::strings(field).iter().any(|text| is_rooted(recorder, text))
+    };
+    let fields =
+        ["path", "paths", "file_path", "source", "destination"].map(|key| (key, event.input(key).filter(local)));
+    for (key, field) in fields {
+        let how = if key == "destination" { How::Overwrite } else { *how };
+        touch_field(recorder, Target::new(how).tree_if(matches!(how, How::Move | How::Remove)), field, actor)?;
+    }
+    Ok(())
+}
+
+fn is_rooted(recorder: &Recorder, text: &str) -> bool {
+    let absolute = recorder.with_home(text);
+    let absolute = recorder.site().platform.respell(&absolute);
+    [&recorder.site().home, &recorder.site().project].iter().any(|base| path::below(base, &absolute).is_some())
 }

@@ -2,12 +2,15 @@
 
 use std::ops::Range;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::value::{Flow, Marks, Value};
+use crate::catalog::Role;
 use crate::glob;
 use crate::syntax::Span;
 use crate::syntax::bash::tree::Connector;
 
+/// The language of the shell that runs a command.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {
     Bash,
@@ -16,7 +19,7 @@ pub enum Dialect {
 
 /// What an allow rule must do about a command.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Standing {
+pub enum CommandKind {
     /// Cover it.
     Plain,
     /// Cover it or the runner that starts it, as with `uv run pytest`.
@@ -34,6 +37,7 @@ pub struct Link {
     pub commands: Range<usize>,
 }
 
+/// One run of a program, builtin or function.
 #[derive(Clone, Debug)]
 pub struct Command {
     /// The program's base name, or a cmdlet's full name, in lower case where case is ignored.
@@ -46,7 +50,7 @@ pub struct Command {
     pub after: Option<Link>,
     /// Its effects lie in this range of the list, among those of the commands that it runs.
     pub effects: Range<usize>,
-    pub standing: Standing,
+    pub kind: CommandKind,
     pub remote: bool,
     /// The line has set a variable, such as `PATH`, that may change what it means.
     pub altered: bool,
@@ -67,17 +71,17 @@ pub struct Command {
 impl Command {
     /// Whether it only passes control on, as a keyword or `timeout` does.
     pub fn passes_on(&self) -> bool {
-        matches!(self.standing, Standing::Transparent | Standing::Keyword)
+        matches!(self.kind, CommandKind::Transparent | CommandKind::Keyword)
     }
 
     /// Whether it is a word of the shell's grammar, such as `for`.
     pub fn is_keyword(&self) -> bool {
-        self.standing == Standing::Keyword
+        self.kind == CommandKind::Keyword
     }
 
     /// Whether a runner starts it, as `uv run` does pytest.
     pub fn is_delegated(&self) -> bool {
-        self.standing == Standing::Delegated
+        self.kind == CommandKind::Delegated
     }
 
     /// Every text that the command is handed.
@@ -87,21 +91,23 @@ impl Command {
         values.chain(self.given.iter().map(Rc::as_ref)).map(|value| value.text.as_str())
     }
 
+    /// Whether its words and any code that it runs are all known, with nothing guessed.
     pub fn is_certain(&self) -> bool {
         let certain = |word: &Value| word.is_known() && !word.flow.marks.any(Marks::GUESSED);
         self.arguments.words.iter().all(certain) && self.code == Marks::NONE
     }
 }
 
+/// An option as it is given.
 #[derive(Clone, Debug)]
 pub struct Flag {
     /// As written, without its value.
     pub name: String,
-    /// All of its names, joined by `|`, if the table of programs has it.
-    pub names: &'static str,
+    /// All of its names, joined by `|`, if the catalog has it.
+    pub names: Option<Arc<str>>,
     pub value: Option<Value>,
-    /// What the table says that it, or its value, is for.
-    pub role: &'static str,
+    /// What the catalog says that it, or its value, is for.
+    pub role: Role,
     /// Not cancelled by `=false` or a later `--no-` form.
     pub on: bool,
     /// Where it stands among the words.
@@ -109,30 +115,35 @@ pub struct Flag {
 }
 
 impl Flag {
+    /// The name as written, then every name that the catalog gives it.
     pub fn spellings(&self) -> impl Iterator<Item = &str> {
-        std::iter::once(self.name.as_str()).chain(self.names.split_terminator('|'))
+        std::iter::once(self.name.as_str()).chain(self.names.iter().flat_map(|names| names.split('|')))
     }
 
+    /// Whether this is one of its names.
     pub fn is(&self, name: &str) -> bool {
         self.spellings().any(|spelling| spelling == name)
     }
 }
 
+/// A word such as the `push` of `git push`.
 #[derive(Clone, Debug)]
 pub struct Subcommand {
     pub text: String,
-    /// All of its names, joined by `|`, if the table of programs has it.
-    pub names: &'static str,
+    /// All of its names, joined by `|`, if the catalog has it.
+    pub names: String,
     /// Where it stands among the words.
     pub position: usize,
 }
 
 impl Subcommand {
+    /// Whether this is one of its names.
     pub fn is(&self, name: &str) -> bool {
         self.text == name || self.names.split('|').any(|known| known == name)
     }
 }
 
+/// A command's words, and the same sorted by what they are to the program.
 #[derive(Clone, Debug, Default)]
 pub struct Arguments {
     /// Everything, from the program on.
@@ -149,6 +160,11 @@ pub struct Arguments {
 }
 
 impl Arguments {
+    /// One word that is not a program's name, such as a keyword.
+    pub fn of_word(word: Value) -> Self {
+        Self { words: vec![word], ..Self::default() }
+    }
+
     /// Whether a flag is given. `wanted` may be a glob, hold a value (`--output=json`) or be a bundle (`-rf`).
     pub fn has(&self, wanted: &str) -> bool {
         let lower = self.ignores_case.then(|| wanted.to_lowercase());
@@ -173,12 +189,17 @@ impl Arguments {
     }
 
     /// Whether a flag with this role is on.
-    pub fn switched(&self, role: &str) -> bool {
+    pub fn switched(&self, role: Role) -> bool {
         self.flags.iter().any(|flag| flag.on && flag.role == role)
     }
 
+    /// Whether a flag with this role is given, on or not.
+    pub fn mentions(&self, role: Role) -> bool {
+        self.flags.iter().any(|flag| flag.role == role)
+    }
+
     /// The values of the flags with this role.
-    pub fn values(&self, role: &'static str) -> impl Iterator<Item = &Value> {
+    pub fn values(&self, role: Role) -> impl Iterator<Item = &Value> {
         self.flags.iter().filter(move |flag| flag.role == role).filter_map(|flag| flag.value.as_ref())
     }
 

@@ -7,6 +7,7 @@ use super::origin::Origin;
 use super::value::Flow;
 use crate::syntax::{Span, UNKNOWN};
 
+/// An action, with who causes it and where.
 #[derive(Clone, Debug)]
 pub struct Effect {
     pub action: Action,
@@ -37,6 +38,7 @@ pub enum GitStatus {
     Ignored,
 }
 
+/// The kinds of effect.
 #[derive(Clone, Debug)]
 pub enum Action {
     /// The tool call or other event as a whole.
@@ -46,6 +48,7 @@ pub enum Action {
     Connect(String),
 }
 
+/// What a path rule sees of a [`How`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
     /// Only the name and metadata.
@@ -78,6 +81,7 @@ pub enum How {
 }
 
 impl How {
+    /// The names that a policy uses.
     pub const NAMED: [(&str, Self); 12] = [
         ("use", Self::Use),
         ("search", Self::Search),
@@ -93,6 +97,7 @@ impl How {
         ("move", Self::Move),
     ];
 
+    /// Its name in a policy and in reports.
     pub fn name(self) -> &'static str {
         Self::NAMED.iter().find(|(_, how)| *how == self).map_or("list", |(name, _)| name)
     }
@@ -107,6 +112,7 @@ impl How {
     }
 }
 
+/// How much of a path is touched.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Extent {
     One,
@@ -116,6 +122,7 @@ pub enum Extent {
     Contents,
 }
 
+/// A path that is touched, and how.
 #[derive(Clone, Debug)]
 pub struct Target {
     pub access: Access,
@@ -137,6 +144,7 @@ pub struct Target {
 }
 
 impl Target {
+    /// One local file, with no path yet.
     pub fn new(how: How) -> Self {
         let destroys: &[_] = match how {
             How::Remove | How::Overwrite => &[GitStatus::Changed, GitStatus::Untracked, GitStatus::Ignored],
@@ -158,18 +166,22 @@ impl Target {
         }
     }
 
+    /// The same, taking in all that is in a folder if `recursive`.
     pub fn tree_if(self, recursive: bool) -> Self {
         if recursive { Self { extent: Extent::Tree, recursive, ..self } } else { self }
     }
 
+    /// The same, for only some of a folder's contents.
     pub fn filtered(self, filter: Filter) -> Self {
         Self { filter: Rc::new(filter), ..self }
     }
 
+    /// The path as written, made absolute.
     pub fn path(&self) -> &str {
         self.paths.first().map_or("", String::as_str)
     }
 
+    /// Whether all of the path is known.
     pub fn is_known(&self) -> bool {
         !self.path().contains(UNKNOWN)
     }
@@ -181,6 +193,7 @@ impl Target {
 }
 
 impl Effect {
+    /// The path that it touches, if it is that kind of effect.
     pub fn target(&self) -> Option<&Target> {
         if let Action::Touch(target) = &self.action { Some(target) } else { None }
     }

@@ -7,6 +7,7 @@ use super::effect::{Action, Effect, Switch};
 use super::value::Marks;
 use crate::syntax::Span;
 
+/// The commands that a call runs and their effects, in the order in which they were followed.
 #[derive(Debug, Default)]
 pub struct Effects {
     pub commands: Vec<Command>,
@@ -23,6 +24,7 @@ impl Effects {
         self.commands.iter().all(|command| command.writes_are_known && (command.remote || command.code == Marks::NONE))
     }
 
+    /// The command whose doing an effect is.
     pub fn command_of(&self, effect: &Effect) -> Option<&Command> {
         self.commands.get(effect.command?)
     }

@@ -2,6 +2,7 @@
 
 use crate::{glob, path};
 
+/// The default takes everything.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Filter {
     /// Globs for names or partial paths. With none, everything is included.
@@ -11,7 +12,7 @@ pub struct Filter {
     /// Further tests that we do not evaluate, such as age or size.
     pub narrowed: bool,
     /// Only entries with nothing in them to lose: links, and empty files and folders.
-    pub hollow: bool,
+    pub only_empty: bool,
     pub skips_hidden: bool,
     /// As the glob `*` does.
     pub skips_hidden_at_top: bool,
@@ -21,7 +22,7 @@ pub struct Filter {
     pub skips_ignored: bool,
 }
 
-/// What `find` and its kin list.
+/// What `find`, `ls` and the like list.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Found {
     pub root: String,
@@ -31,6 +32,7 @@ pub struct Found {
 }
 
 impl Filter {
+    /// Adds a glob of what to include, or else of what to exclude.
     pub fn add(&mut self, pattern: &str, include: bool) {
         let mut pattern = pattern;
         for start in ["./", "**/", "*/", "/"] {
@@ -45,23 +47,24 @@ impl Filter {
     /// Whether the filter leaves the folder's contents whole, hidden entries aside.
     pub fn takes_all(&self) -> bool {
         let includes_all = self.include.is_empty() || self.include.iter().any(|pattern| pattern == "*");
-        includes_all && self.exclude.is_empty() && self.depth.is_none() && !self.narrowed && !self.hollow
+        includes_all && self.exclude.is_empty() && self.depth.is_none() && !self.narrowed && !self.only_empty
     }
 
     /// Whether it takes only entries with nothing in them to lose.
     pub fn takes_only_empty(&self) -> bool {
-        self.hollow
+        self.only_empty
     }
 
     /// Whether nothing at or below this relative path is touched.
     pub fn prunes(&self, relative: &str) -> bool {
-        self.hollow
+        self.only_empty
             || self.depth.is_some_and(|depth| path::names(relative).count() > depth)
             || (self.skips_hidden_at_top && relative.starts_with('.'))
             || (self.skips_hidden && path::names(relative).any(|name| name.starts_with('.')))
             || any_matches(&self.exclude, relative)
     }
 
+    /// Whether the entry at this relative path is touched.
     pub fn admits(&self, relative: &str) -> bool {
         !self.prunes(relative) && (self.include.is_empty() || any_matches(&self.include, relative))
     }

@@ -5,11 +5,13 @@ mod effect;
 mod effects;
 mod filter;
 mod origin;
+mod text;
 mod value;
 
-pub use command::{Arguments, Command, Dialect, Flag, Link, Standing, Subcommand};
+pub use command::{Arguments, Command, CommandKind, Dialect, Flag, Link, Subcommand};
 pub use effect::{Access, Action, Effect, Extent, GitStatus, How, Switch, Target};
 pub use effects::Effects;
 pub use filter::{Filter, Found};
 pub use origin::{FileLine, Origin};
+pub use text::Text;
 pub use value::{Flow, Marks, Value};

@@ -1,51 +1,43 @@
 //! Text as far as it can be known, and where it came from.
 
-use std::ops::BitOr;
 use std::rc::Rc;
 
 use super::filter::Found;
-use crate::syntax::{Span, UNKNOWN};
+use super::text::Text;
+use crate::syntax::Span;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Marks(u8);
+bitflags::bitflags! {
+    /// What a value's text has been through. On unknown text, no mark means a local program's output.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Marks: u8 {
+        /// Received from another machine.
+        const NETWORK = 1;
+        /// Turned back from an encoding such as base64.
+        const DECODED = 1 << 1;
+        /// An unset variable, or text that was changed in a way we do not follow.
+        const OPAQUE = 1 << 2;
+        /// The contents of a file on disk.
+        const FILE = 1 << 3;
+        /// Likely, but not certain enough to approve a call on.
+        const GUESSED = 1 << 4;
+        /// The value of an environment variable that may be private.
+        const ENVIRONMENT = 1 << 5;
+        /// Names of files, which are a local program's output even where we know them.
+        const LISTED = 1 << 6;
+    }
+}
 
 impl Marks {
-    /// On unknown text, no mark means a local program's output.
-    pub const NONE: Self = Self(0);
-    pub const NETWORK: Self = Self(1);
-    pub const DECODED: Self = Self(2);
-    /// An unset variable, or text that was changed in a way we do not follow.
-    pub const OPAQUE: Self = Self(4);
-    /// The contents of a file on disk.
-    pub const FILE: Self = Self(8);
-    /// Likely, but not certain enough to approve a call on.
-    pub const GUESSED: Self = Self(16);
-    /// The value of an environment variable that may be private.
-    pub const ENVIRONMENT: Self = Self(32);
-    /// Names of files, which are a local program's output even where we know them.
-    pub const LISTED: Self = Self(64);
+    /// No mark at all.
+    pub const NONE: Self = Self::empty();
 
+    /// Whether it has any of these marks.
     pub fn any(self, of: Self) -> bool {
-        self.0 & of.0 != 0
-    }
-
-    pub fn only(self, these: Self) -> Self {
-        Self(self.0 & these.0)
-    }
-
-    pub fn without(self, these: Self) -> Self {
-        Self(self.0 & !these.0)
+        self.intersects(of)
     }
 }
 
-impl BitOr for Marks {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-}
-
+/// Where a value's text came from.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Flow {
     pub marks: Marks,
@@ -56,10 +48,12 @@ pub struct Flow {
 }
 
 impl Flow {
+    /// A flow with only these marks.
     pub fn marked(marks: Marks) -> Self {
         Self { marks, ..Self::default() }
     }
 
+    /// Adds another flow's sources to this one.
     pub fn merge(&mut self, other: &Self) {
         self.marks = self.marks | other.marks;
         let in_order = self.reads.last() < other.reads.first();
@@ -75,6 +69,7 @@ impl Flow {
         }
     }
 
+    /// The sources of all these values together.
     pub fn of_all<'v>(values: impl IntoIterator<Item = &'v Value>) -> Self {
         let mut flow = Self::default();
         values.into_iter().for_each(|value| flow.merge(&value.flow));
@@ -82,34 +77,41 @@ impl Flow {
     }
 }
 
+/// A word, a variable's value or a program's output.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Value {
-    /// Each stretch that cannot be known is one [`UNKNOWN`].
-    pub text: String,
+    pub text: Text,
     pub flow: Flow,
     /// The word in the call that this came from.
     pub span: Option<Span>,
     /// The glob that this came from.
     pub glob: Option<Rc<str>>,
+    /// The file whose whole text this is. Effects of the text, run as code, have their origin there.
+    pub file: Option<Rc<str>>,
 }
 
 impl Value {
+    /// Text that stands for itself.
     pub fn new(text: impl Into<String>) -> Self {
-        Self { text: text.into(), ..Self::default() }
+        Self { text: Text::from(text.into()), ..Self::default() }
     }
 
+    /// Text of which only the sources are known.
     pub fn unknown(flow: Flow) -> Self {
-        Self { flow, ..Self::new(UNKNOWN) }
+        Self { flow, text: Text::unknown(), ..Self::default() }
     }
 
+    /// Unknown text from an unknown source.
     pub fn opaque() -> Self {
         Self::unknown(Flow::marked(Marks::OPAQUE))
     }
 
+    /// Text that is likely, but not certain.
     pub fn guessed(text: impl Into<String>) -> Self {
         Self::new(text).marked(Marks::GUESSED)
     }
 
+    /// The same value, with more marks.
     pub fn marked(mut self, marks: Marks) -> Self {
         self.flow.marks = self.flow.marks | marks;
         self
@@ -117,7 +119,7 @@ impl Value {
 
     /// Other text with the same origin.
     pub fn with_text(&self, text: impl Into<String>) -> Self {
-        Self { text: text.into(), flow: self.flow.clone(), span: self.span, glob: self.glob.clone() }
+        Self { flow: self.flow.clone(), span: self.span, glob: self.glob.clone(), ..Self::new(text) }
     }
 
     /// Unknown text made from this.
@@ -126,15 +128,22 @@ impl Value {
         Self::unknown(Flow { found: Vec::new(), ..self.flow.clone() }).marked(marks)
     }
 
+    /// Some entry, at any depth, of the folder that this names.
+    pub fn unknown_entry(&self) -> Self {
+        self.with_text(format!("{}/{}", self.text, Text::unknown()))
+    }
+
+    /// Whether all of its text is known.
     pub fn is_known(&self) -> bool {
-        !self.text.contains(UNKNOWN)
+        self.text.is_known()
     }
 
     /// Whether it shows nothing but unknown text and spaces.
     pub fn is_blank(&self) -> bool {
-        self.text.chars().all(|next| next == UNKNOWN || next.is_whitespace())
+        self.text.is_blank()
     }
 
+    /// Adds another value at the end.
     pub fn append(&mut self, other: &Self) {
         if self.text.is_empty() {
             (self.span, self.glob) = (other.span, other.glob.clone());
@@ -143,6 +152,7 @@ impl Value {
         self.flow.merge(&other.flow);
     }
 
+    /// One value made of several, with a separator between them.
     pub fn joined<'v>(values: impl IntoIterator<Item = &'v Value>, separator: &str) -> Self {
         let mut joined = Self::default();
         for (index, value) in values.into_iter().enumerate() {
@@ -160,7 +170,7 @@ impl Value {
             return Self::default();
         };
         let mut flow = Flow::of_all(choices);
-        if choices.iter().all(|choice| longest.text.starts_with(&choice.text)) {
+        if choices.iter().all(|choice| longest.text.starts_with(choice.text.as_str())) {
             let differ = choices.iter().any(|choice| choice.text.len() != longest.text.len());
             return Self { flow, ..longest.clone() }.marked(if differ { Marks::GUESSED } else { Marks::NONE });
         }

@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use crate::analysis::cmdlet_named;
+use crate::catalog::{Role, cmdlet_named};
 use crate::host::{Place, Site};
-use crate::model::{Arguments, Command, Dialect, Effects, Standing, Value};
+use crate::model::{Arguments, Command, Dialect, Effects, Value};
 use crate::syntax::bash::tree::Connector;
 use crate::{glob, path};
 
@@ -160,7 +160,7 @@ fn without_globals(arguments: &Arguments) -> impl Iterator<Item = &Value> {
 
 /// The command as it stands in the call, for patterns that hold quotes, variables or redirections.
 fn as_written(pattern: &str, command: &Command, line: Line) -> bool {
-    if !pattern.contains(['$', '~', '\'', '"', '<', '>', '=', '\\']) || command.standing == Standing::Keyword {
+    if !pattern.contains(['$', '~', '\'', '"', '<', '>', '=', '\\']) || command.is_keyword() {
         return false;
     }
     let start = command
@@ -272,8 +272,9 @@ fn strictly(pattern: &str, command: &Command, line: Line) -> bool {
         return false;
     }
     let cwd = line.effects.list.get(command.effects.start).map_or("", |effect| &effect.cwd);
-    let harmless =
-        |role: &str| role == "neutral" || (role == "dir" && line.site.place(&line.site.real(cwd)) == Place::Project);
+    let harmless = |role: Role| {
+        role == Role::Neutral || (role == Role::Dir && line.site.place(&line.site.real(cwd)) == Place::Project)
+    };
     let last = arguments.subcommands.last().map_or(0, |subcommand| subcommand.position);
     let plain_globals = arguments.flags.iter().filter(|flag| flag.position < last).all(|flag| harmless(flag.role));
     let toolchain = arguments.rest().first().is_some_and(|word| word.text.starts_with('+'));

@@ -1,6 +1,8 @@
 //! Brace expansion.
 
-use crate::analysis::analyzer::{Analyzer, Budget, Followed};
+use super::Bash;
+use crate::analysis::error::Followed;
+use crate::analysis::recorder::Budget;
 use crate::syntax::bash::tree::Part;
 
 #[derive(Clone, Copy)]
@@ -11,7 +13,7 @@ enum Token<'w> {
 
 type Choices<'w> = Vec<Vec<Token<'w>>>;
 
-impl Analyzer<'_> {
+impl Bash<'_, '_> {
     /// The words that the braces in a word make, or `None` if it has none.
     pub(super) fn expand_braces(&mut self, parts: &[Part]) -> Followed<Option<Vec<Vec<Part>>>> {
         if !parts.iter().any(|part| matches!(part, Part::Bare(text) if text.contains('{'))) {
@@ -27,7 +29,7 @@ impl Analyzer<'_> {
         let (mut pending, mut words) = (vec![tokens], Vec::new());
         while let Some(tokens) = pending.pop() {
             let Some((open, close, choices)) = self.first_group(&tokens)? else {
-                self.spend(
+                self.recorder.spend(
                     Budget::Bytes,
                     parts.iter().map(|part| if let Part::Quoted(text) = part { text.len() } else { 1 }).sum(),
                 )?;
@@ -36,7 +38,7 @@ impl Analyzer<'_> {
             };
             let (before, after) = (tokens.get(..open).unwrap_or_default(), tokens.get(close + 1..).unwrap_or_default());
             for choice in choices.iter().rev() {
-                self.spend(Budget::Bytes, size_of_val(tokens.as_slice()))?;
+                self.recorder.spend(Budget::Bytes, size_of_val(tokens.as_slice()))?;
                 pending.push([before, choice, after].concat());
             }
         }
@@ -83,7 +85,7 @@ impl Analyzer<'_> {
             return Ok(None);
         };
         let count = (first.abs_diff(last) / u64::from(step)).saturating_add(1);
-        self.spend(Budget::Words, usize::try_from(count).unwrap_or(usize::MAX))?;
+        self.recorder.spend(Budget::Words, usize::try_from(count).unwrap_or(usize::MAX))?;
         let padded = [from, to].iter().any(|end| end.len() > 1 && end.starts_with('0'));
         let width = if padded { from.len().max(to.len()).min(32) } else { 0 };
         let items = (0..count as i64).map(|index| {

@@ -2,14 +2,18 @@
 
 use std::rc::Rc;
 
+use super::Bash;
 use super::state::{Jump, State};
 use super::variables;
-use crate::analysis::analyzer::{Analyzer, Followed};
+use crate::analysis::error::Followed;
+use crate::analysis::handlers;
+use crate::analysis::recorder::Scoped;
+
 use crate::analysis::env::Status;
-use crate::analysis::files::{self, Actor};
-use crate::analysis::programs::Via;
+use crate::analysis::programs::{Via, vet_code};
+use crate::analysis::recorder::{Actor, is_standard_input};
 use crate::host::Place;
-use crate::model::{Arguments, Standing};
+use crate::model::{Arguments, CommandKind};
 use crate::model::{Flow, Value};
 use crate::model::{How, Target};
 use crate::path;
@@ -25,10 +29,10 @@ impl Invocation {
     }
 }
 
-pub type Builtin = fn(&mut Analyzer, &Invocation, State) -> Followed<Vec<State>>;
+pub type Builtin = fn(&mut Bash, &Invocation, State) -> Followed<Vec<State>>;
 
-pub fn find(name: &str) -> Option<(Builtin, Standing)> {
-    use Standing::{Plain, Transparent};
+pub fn find(name: &str) -> Option<(Builtin, CommandKind)> {
+    use CommandKind::{Plain, Transparent};
     Some(match name {
         "cd" | "pushd" | "popd" => (change_directory, Plain),
         "true" | ":" => (|_, _, state| Ok(vec![state.with_status(Status::Succeeded)]), Transparent),
@@ -46,7 +50,7 @@ pub fn find(name: &str) -> Option<(Builtin, Standing)> {
     })
 }
 
-fn change_directory(this: &mut Analyzer, call: &Invocation, mut state: State) -> Followed<Vec<State>> {
+fn change_directory(this: &mut Bash, call: &Invocation, mut state: State) -> Followed<Vec<State>> {
     let failed = state.clone().with_status(Status::Failed);
     let named = |variable: &str| state.env.value(variable, this.site).unwrap_or_else(Value::opaque);
     let word = match (call.name(), call.arguments.operands.first()) {
@@ -57,7 +61,7 @@ fn change_directory(this: &mut Analyzer, call: &Invocation, mut state: State) ->
         (_, Some(word)) if word.text == "-" => named("OLDPWD"),
         (_, Some(word)) => word.clone(),
     };
-    let mut directory = this.absolute(&word.text, &state.env);
+    let mut directory = this.recorder.absolute(&word.text, &state.env);
     if call.arguments.has("-P") {
         directory = this.site.real(&directory);
     }
@@ -66,17 +70,17 @@ fn change_directory(this: &mut Analyzer, call: &Invocation, mut state: State) ->
         "popd" => drop(state.directories.pop()),
         _ => {}
     }
-    this.touch(
+    this.recorder.touch(
         Target::new(How::List),
         &Value::new(&directory),
         Actor { command: Some(call.command), env: &state.env },
     )?;
     let inside = !state.env.remote && this.site.place(&this.site.real(&directory)) == Place::Project;
-    this.amend(Some(call.command), |command| {
+    this.recorder.amend(Some(call.command), |command| {
         command.described = true;
-        command.standing = if inside { Standing::Transparent } else { Standing::Plain };
+        command.kind = if inside { CommandKind::Transparent } else { CommandKind::Plain };
     });
-    let certain = this.is_directory(&directory, &state.env);
+    let certain = this.recorder.is_directory(&directory, &state.env);
     let old = std::mem::replace(
         &mut state.env.cwd,
         if directory.len() > 4096 { path::ANYWHERE.into() } else { directory.into() },
@@ -85,7 +89,7 @@ fn change_directory(this: &mut Analyzer, call: &Invocation, mut state: State) ->
     Ok([state.with_status(Status::Succeeded)].into_iter().chain((!certain).then_some(failed)).collect())
 }
 
-fn jump(_: &mut Analyzer, call: &Invocation, mut state: State) -> Followed<Vec<State>> {
+fn jump(_: &mut Bash, call: &Invocation, mut state: State) -> Followed<Vec<State>> {
     let number = call.arguments.operands.first().map(|word| word.text.parse::<usize>().ok());
     let levels = number.flatten().unwrap_or(1).max(1);
     (state.jump, state.status) = match (call.name(), number) {
@@ -102,38 +106,40 @@ fn jump(_: &mut Analyzer, call: &Invocation, mut state: State) -> Followed<Vec<S
 }
 
 /// A word before a command that only changes how it is looked up.
-fn precommand(this: &mut Analyzer, call: &Invocation, state: State) -> Followed<Vec<State>> {
+fn precommand(this: &mut Bash, call: &Invocation, state: State) -> Followed<Vec<State>> {
     let words = call.arguments.operands.clone();
     if call.name() == "command" && (call.arguments.has("-v") || call.arguments.has("-V")) {
-        this.amend(Some(call.command), |command| (command.standing, command.described) = (Standing::Plain, true));
-        let outcome = crate::analysis::programs::located(this, &words, &state.env);
+        this.recorder
+            .amend(Some(call.command), |command| (command.kind, command.described) = (CommandKind::Plain, true));
+        let outcome = handlers::located(this.recorder, &words, &state.env);
         return Ok(state.after(outcome));
     }
     this.deeper(|this| this.under(call.command, |this| this.dispatch(words, state, call.name().starts_with("no"))))
 }
 
-fn eval(this: &mut Analyzer, call: &Invocation, state: State) -> Followed<Vec<State>> {
+fn eval(this: &mut Bash, call: &Invocation, state: State) -> Followed<Vec<State>> {
     let words = call.arguments.rest();
     let words = words.split_first().filter(|(first, _)| first.text == "--").map_or(words, |(_, rest)| rest);
     run_here(this, call, Value::joined(words, " "), Via::Argument, state)
 }
 
-fn run_here(this: &mut Analyzer, call: &Invocation, code: Value, via: Via, mut state: State) -> Followed<Vec<State>> {
+fn run_here(this: &mut Bash, call: &Invocation, code: Value, via: Via, mut state: State) -> Followed<Vec<State>> {
     state.env.altered |= !code.is_known();
-    match this.vet_code(call.command, code, via) {
+    match vet_code(this.recorder, call.command, code, via) {
         Some(code) => this.under(call.command, |this| this.evaluate(&code, state)),
         None => Ok(vec![state.with_status(Status::Either)]),
     }
 }
 
-fn source(this: &mut Analyzer, call: &Invocation, mut state: State) -> Followed<Vec<State>> {
+fn source(this: &mut Bash, call: &Invocation, mut state: State) -> Followed<Vec<State>> {
     let Some((file, arguments)) = call.arguments.operands.split_first() else {
         return Ok(vec![state]);
     };
-    let mut code = this.read(Target::new(How::Use), file, Actor { command: Some(call.command), env: &state.env })?;
-    this.amend(Some(call.command), |command| command.input.merge(&code.flow));
+    let mut code =
+        this.recorder.read(Target::new(How::Use), file, Actor { command: Some(call.command), env: &state.env })?;
+    this.recorder.amend(Some(call.command), |command| command.input.merge(&code.flow));
     code.flow.reads.clear();
-    if files::is_standard_input(&file.text) {
+    if is_standard_input(&file.text) {
         state.env.stdin = None;
     }
     let outer = (!arguments.is_empty()).then(|| std::mem::replace(&mut state.arguments, Rc::new(arguments.to_vec())));
@@ -146,17 +152,18 @@ fn source(this: &mut Analyzer, call: &Invocation, mut state: State) -> Followed<
 }
 
 /// A trap's code is followed when its shell ends, with the variables as they are then.
-fn trap(this: &mut Analyzer, call: &Invocation, state: State) -> Followed<Vec<State>> {
+fn trap(this: &mut Bash, call: &Invocation, state: State) -> Followed<Vec<State>> {
     if let [code, _, ..] = call.arguments.operands.as_slice()
-        && let Some(code) = this.vet_code(call.command, code.clone(), Via::Argument).filter(|code| code.text != "-")
-        && !this.shell.traps.iter().any(|(known, _)| known.text == code.text)
+        && let Some(code) =
+            vet_code(this.recorder, call.command, code.clone(), Via::Argument).filter(|code| code.text != "-")
+        && !this.traps.iter().any(|(known, _)| known.text == code.text)
     {
-        this.shell.traps.push((code, this.span));
+        this.traps.push((code, this.recorder.span()));
     }
     Ok(vec![state.with_status(Status::Succeeded)])
 }
 
-fn alias(_: &mut Analyzer, call: &Invocation, mut state: State) -> Followed<Vec<State>> {
+fn alias(_: &mut Bash, call: &Invocation, mut state: State) -> Followed<Vec<State>> {
     for word in &call.arguments.operands {
         if let Some((name, code)) = word.text.split_once('=') {
             Rc::make_mut(&mut state.aliases).insert(name.to_owned(), word.with_text(code));
@@ -166,16 +173,16 @@ fn alias(_: &mut Analyzer, call: &Invocation, mut state: State) -> Followed<Vec<
 }
 
 /// `hash -p` and `enable -f` make a name mean another program.
-fn rebind(_: &mut Analyzer, call: &Invocation, mut state: State) -> Followed<Vec<State>> {
+fn rebind(_: &mut Bash, call: &Invocation, mut state: State) -> Followed<Vec<State>> {
     state.env.altered = true;
     if let (true, [program, name]) = (call.arguments.has("-p"), call.arguments.operands.as_slice()) {
         Rc::make_mut(&mut state.aliases)
-            .insert(name.text.clone(), program.with_text(shell_words::quote(&program.text)));
+            .insert(name.text.to_string(), program.with_text(shell_words::quote(&program.text)));
     }
     Ok(vec![state.with_status(Status::Either)])
 }
 
-fn set(this: &mut Analyzer, call: &Invocation, mut state: State) -> Followed<Vec<State>> {
+fn set(this: &mut Bash, call: &Invocation, mut state: State) -> Followed<Vec<State>> {
     let mut words = call.arguments.rest();
     let mut on = true;
     while let Some((word, rest)) = words.split_first() {
@@ -207,12 +214,12 @@ fn set(this: &mut Analyzer, call: &Invocation, mut state: State) -> Followed<Vec
     if call.arguments.rest().is_empty() {
         state.print(&Value::unknown(Flow::default()));
     } else {
-        this.amend(Some(call.command), |command| command.standing = Standing::Transparent);
+        this.recorder.amend(Some(call.command), |command| command.kind = CommandKind::Transparent);
     }
     Ok(vec![state.with_status(Status::Succeeded)])
 }
 
-fn shift(_: &mut Analyzer, call: &Invocation, mut state: State) -> Followed<Vec<State>> {
+fn shift(_: &mut Bash, call: &Invocation, mut state: State) -> Followed<Vec<State>> {
     let count = call.arguments.operands.first().and_then(|word| word.text.parse().ok()).unwrap_or(1);
     state.arguments = Rc::new(state.arguments.iter().skip(count).cloned().collect());
     Ok(vec![state.with_status(Status::Either)])

@@ -2,18 +2,21 @@
 
 use std::rc::Rc;
 
+use super::Bash;
 use super::state::{self, Jump, State};
-use crate::analysis::analyzer::{Analyzer, Budget, Followed};
 use crate::analysis::env::Status;
-use crate::analysis::programs;
-use crate::model::{Arguments, Standing};
+use crate::analysis::error::Followed;
+use crate::analysis::handlers;
+use crate::analysis::recorder::Budget;
+use crate::analysis::recorder::Scoped;
+use crate::model::{Arguments, CommandKind};
 use crate::model::{Flow, Value};
 use crate::syntax::bash::tree::{Arm, Command, Kind, List, Part, Word};
 
 /// A loop over more numbers than this is followed for these, and once for an unknown number.
 const COUNTED_TURNS: usize = 32;
 
-impl Analyzer<'_> {
+impl Bash<'_, '_> {
     pub(super) fn command(&mut self, command: &Command, state: State) -> Followed<Vec<State>> {
         self.deeper(|this| this.at(command.span, |this| this.redirected(command, state)))
     }
@@ -41,7 +44,7 @@ impl Analyzer<'_> {
                     self.follow_subscript(&value, &state)?;
                     values.push(value);
                 }
-                state.absence = programs::absence(self, &values, &state.env);
+                state.absence = handlers::absence(self.recorder, &values, &state.env);
                 Ok(vec![state.with_status(Status::Either)])
             }
             Kind::Arithmetic(parts) => {
@@ -61,10 +64,10 @@ impl Analyzer<'_> {
             Kind::For { .. } | Kind::ArithmeticFor { .. } => "for",
             Kind::Case { .. } => "case",
             Kind::Function { .. } => "function",
-            _ => return self.spend(Budget::Words, 1),
+            _ => return self.recorder.spend(Budget::Words, 1),
         };
-        let arguments = Rc::new(Arguments { words: vec![Value::new(keyword)], ..Arguments::default() });
-        self.record(keyword, arguments, Standing::Keyword, &state.env).map(drop)
+        let arguments = Rc::new(Arguments::of_word(Value::new(keyword)));
+        self.recorder.record(keyword, arguments, CommandKind::Keyword, &state.env).map(drop)
     }
 
     fn apart(

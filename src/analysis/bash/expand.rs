@@ -2,8 +2,11 @@
 
 use std::rc::Rc;
 
+use super::Bash;
 use super::state::State;
-use crate::analysis::analyzer::{Analyzer, Budget, Followed};
+use crate::analysis::error::Followed;
+use crate::analysis::recorder::Budget;
+use crate::analysis::recorder::Scoped;
 use crate::model::Value;
 use crate::path;
 use crate::syntax::bash::tree::{List, Part, Word};
@@ -67,7 +70,7 @@ impl Fields {
     }
 }
 
-impl Analyzer<'_> {
+impl Bash<'_, '_> {
     pub(super) fn expand_words(&mut self, words: &[Word], state: &mut State) -> Followed<Vec<Value>> {
         let mut values = Vec::new();
         for word in words {
@@ -77,22 +80,22 @@ impl Analyzer<'_> {
     }
 
     pub(super) fn expand_word(&mut self, word: &Word, state: &mut State) -> Followed<Vec<Value>> {
-        let span = self.locate(word.span);
+        let span = self.recorder.locate(word.span);
         if let Some(text) = word.bare().filter(|text| !text.contains(['{', '~', '*', '?', '[', '(', '\0'])) {
-            return Ok(vec![Value { span, ..self.literal(text) }]);
+            return Ok(vec![Value { span, ..self.recorder.literal(text) }]);
         }
-        let separators =
-            state.env.value("IFS", self.site).map_or(" \t\n".to_owned(), |value| value.text.replace('\0', ""));
+        let separators = state.env.value("IFS", self.site).map_or(" \t\n".to_owned(), |value| value.text.known_parts());
         let mut fields = Fields { separators: Some(separators), ..Fields::default() };
         let alternatives = self.expand_braces(&word.parts)?;
         for parts in alternatives.as_deref().unwrap_or(std::slice::from_ref(&word.parts)) {
             self.expand_with_tilde(parts, &mut fields, Context::Word, state)?;
             fields.end_field();
         }
-        self.spend(Budget::Words, fields.done.len())?;
+        self.recorder.spend(Budget::Words, fields.done.len())?;
         let mut values = Vec::new();
         for (field, glob) in fields.done {
-            values.extend(self.expand_glob(Value { span, ..field }, &glob, state)?);
+            let (hidden, deep) = (state.options.dotglob, state.options.globstar || state.options.zsh);
+            values.extend(self.recorder.matching_paths(Value { span, ..field }, &glob, hidden, deep, &state.env)?);
         }
         Ok(values)
     }
@@ -122,7 +125,7 @@ impl Analyzer<'_> {
 
     /// A heredoc's body or a here-string.
     pub(super) fn expand_text(&mut self, word: &Word, state: &mut State) -> Followed<Value> {
-        Ok(Value { span: self.locate(word.span), ..self.expand_assigned(&word.parts, state)? })
+        Ok(Value { span: self.recorder.locate(word.span), ..self.expand_assigned(&word.parts, state)? })
     }
 
     pub(super) fn expand_with_tilde(
@@ -150,7 +153,7 @@ impl Analyzer<'_> {
             return self.expand_parts(parts, fields, context, state);
         };
         fields.push(&home, &format!("{before}{}", home.text), true);
-        fields.push(&self.literal(after), after, false);
+        fields.push(&self.recorder.literal(after), after, false);
         self.expand_parts(others, fields, context, state)
     }
 
@@ -179,10 +182,10 @@ impl Analyzer<'_> {
         let quoted = context == Context::Quoted;
         for part in parts {
             let value = match part {
-                Part::Bare(text) if context == Context::Operand => self.literal(text),
+                Part::Bare(text) if context == Context::Operand => self.recorder.literal(text),
                 Part::Bare(text) | Part::Quoted(text) => {
-                    self.spend(Budget::Bytes, text.len())?;
-                    let origin = self.literal(if text.contains('\0') { "\0" } else { "" });
+                    self.recorder.spend(Budget::Bytes, text.len())?;
+                    let origin = self.recorder.literal(if text.contains('\0') { "\0" } else { "" });
                     fields.push(&origin, text, quoted || matches!(part, Part::Quoted(_)));
                     continue;
                 }
@@ -200,7 +203,8 @@ impl Analyzer<'_> {
                 }
                 Part::Substitution(list) => {
                     let mut output = self.substitute(list, state)?;
-                    output.text.truncate(output.text.trim_end_matches('\n').len());
+                    let length = output.text.trim_end_matches('\n').len();
+                    output.text.truncate(length);
                     output
                 }
                 Part::Process { list, writable } => self.process_substitution(list, *writable, state)?,
@@ -210,30 +214,27 @@ impl Analyzer<'_> {
                     items.with_text(format!("({})", items.text))
                 }
             };
-            self.spend_on(&value)?;
+            self.recorder.spend_on(&value)?;
             fields.push_expanded(&value, quoted);
         }
         Ok(())
     }
 
     fn substitute(&mut self, list: &List, state: &mut State) -> Followed<Value> {
-        let outer = (self.after.take(), self.parent);
         let mut inner = state.clone();
         inner.options.exits_on_error = false;
-        let outcome = self.subshell(inner, |this, state| this.list(list, vec![state]))?;
-        (self.after, self.parent) = outer;
+        let outcome = self.unlinked(|this| this.subshell(inner, |this, state| this.list(list, vec![state])))?;
         state.status = outcome.status;
         Ok(outcome.output)
     }
 
     fn process_substitution(&mut self, list: &Rc<List>, writable: bool, state: &mut State) -> Followed<Value> {
-        self.files.serial += 1;
-        let file = Value::new(format!("/dev/fd/{}", 1000 + self.files.serial));
+        let file = Value::new(format!("/dev/fd/{}", 1000 + self.recorder.next_serial()));
         if writable {
-            self.shell.sinks.push((file.clone(), Rc::clone(list)));
+            self.sinks.push((file.clone(), Rc::clone(list)));
         } else {
             let output = self.substitute(list, state)?;
-            self.remember(&file.text, &output, false, &state.env)?;
+            self.recorder.remember(&file.text, &output, false, &state.env)?;
         }
         Ok(file)
     }

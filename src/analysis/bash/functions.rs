@@ -2,42 +2,34 @@
 
 use std::rc::Rc;
 
+use super::Bash;
 use super::state::{Jump, State};
-use crate::analysis::EffectsError;
-use crate::analysis::analyzer::{Analyzer, Followed};
-use crate::analysis::env::{Function, Status};
+use crate::analysis::error::EffectsError;
+use crate::analysis::error::Followed;
+use crate::analysis::recorder::Scoped;
+
+use crate::analysis::env::{Activation, Function, Status};
 use crate::limits;
-use crate::model::{Flow, Value};
+use crate::model::{Flow, Text, Value};
 use crate::syntax::bash::tree::Command;
 
 /// How deep a function that calls itself under some condition is followed with its real arguments.
 const RECURSION: usize = 3;
 
-/// A call in progress.
-pub struct Activation {
-    body: Rc<Command>,
-    arguments: Vec<String>,
-    conditions: usize,
-    forks: usize,
-}
-
-/// A function, until something calls it.
+/// A function, with the state that it was defined in.
 pub struct Definition {
-    body: Rc<Command>,
-    name: String,
-    state: Option<State>,
+    function: Function,
+    state: State,
 }
 
-impl Analyzer<'_> {
+impl Bash<'_, '_> {
     pub(super) fn define(&mut self, name: &str, body: &Rc<Command>, mut state: State) -> State {
-        let function = Function { body: Rc::clone(body), frame: Rc::clone(&self.frame), exported: false };
-        Rc::make_mut(&mut state.env.functions).insert(name.to_owned(), function);
-        if !self.shell.uncalled.iter().any(|known| Rc::ptr_eq(&known.body, body)) {
-            self.shell.uncalled.push(Definition {
-                body: Rc::clone(body),
-                name: name.to_owned(),
-                state: Some(state.clone()),
-            });
+        let known = self.definitions.iter().find(|known| Rc::ptr_eq(&known.function.body, body));
+        let called = known.map(|known| Rc::clone(&known.function.called)).unwrap_or_default();
+        let function = Function { body: Rc::clone(body), frame: self.recorder.frame(), called, exported: false };
+        Rc::make_mut(&mut state.env.functions).insert(name.to_owned(), function.clone());
+        if known.is_none() {
+            self.definitions.push(Definition { function, state: state.clone() });
         }
         state.with_status(Status::Succeeded)
     }
@@ -45,16 +37,18 @@ impl Analyzer<'_> {
     /// Follows the functions that nothing was seen to call: a hook or a child shell still might.
     pub(super) fn follow_uncalled(&mut self, first: usize) -> Followed<()> {
         let mut index = first;
-        while let Some(definition) = self.shell.uncalled.get_mut(index) {
+        while let Some(definition) = self.definitions.get(index) {
             index += 1;
-            let Some(state) = definition.state.take() else { continue };
-            let Some(function) = state.env.functions.get(&definition.name).cloned() else { continue };
+            if definition.function.called.get() {
+                continue;
+            }
+            let (function, state) = (definition.function.clone(), definition.state.clone());
             let arguments = vec![Value::unknown(Flow::default())];
             self.unreached(&[state], |this, states| {
                 this.each(states, |this, state| this.call(&function, arguments.clone(), None, state))
             })?;
         }
-        self.shell.uncalled.truncate(first);
+        self.definitions.truncate(first);
         Ok(())
     }
 
@@ -65,37 +59,37 @@ impl Analyzer<'_> {
         command: Option<usize>,
         mut state: State,
     ) -> Followed<Vec<State>> {
-        let is_this = |body: &Rc<Command>| Rc::ptr_eq(body, &function.body);
-        self.shell.uncalled.iter_mut().filter(|known| is_this(&known.body)).for_each(|known| known.state = None);
-        let active: Vec<&Activation> = self.shell.calls.iter().filter(|call| is_this(&call.body)).collect();
+        function.called.set(true);
+        let caller = state.env.activation.clone();
+        let callers = std::iter::successors(caller.as_deref(), |call| call.caller.as_deref());
+        let active: Vec<&Activation> = callers.filter(|call| Rc::ptr_eq(&call.body, &function.body)).collect();
         if active.len() >= RECURSION {
             arguments = vec![Value::joined(&arguments, " ").obscured()];
         }
-        let texts: Vec<String> = arguments.iter().map(|argument| argument.text.clone()).collect();
-        if let Some(last) = active.last() {
-            let endless = last.conditions == self.shell.conditions;
+        let texts: Vec<Text> = arguments.iter().map(|argument| argument.text.clone()).collect();
+        let (branches, jobs) = (self.recorder.branches(), self.recorder.jobs());
+        if let Some(latest) = active.first() {
+            let endless = latest.branches == branches;
             let repeats = active.iter().any(|call| call.arguments == texts);
-            if self.shell.forks > last.forks
-                && (endless || (repeats && active.len() < RECURSION && !texts.concat().contains('\0')))
-            {
-                self.amend(command, |command| command.forks = true);
+            let repeats_exactly = repeats && active.len() < RECURSION && texts.iter().all(Text::is_known);
+            if jobs > latest.jobs && (endless || repeats_exactly) {
+                self.recorder.amend(command, |command| command.forks = true);
                 return Ok(vec![state]);
             } else if endless {
-                return Err(EffectsError::Limit {
-                    limit: limits::FOLLOW_DEPTH,
-                    what: "levels: a function calls itself without end",
-                });
+                let what = "levels: a function calls itself without end";
+                return Err(EffectsError::Limit { limit: limits::FOLLOW_DEPTH, what });
             } else if repeats {
                 return Ok(vec![state.with_status(Status::Either)]);
             }
         }
-        let (conditions, forks) = (self.shell.conditions, self.shell.forks);
-        self.shell.calls.push(Activation { body: Rc::clone(&function.body), arguments: texts, conditions, forks });
+        let body = Rc::clone(&function.body);
+        state.env.activation =
+            Some(Rc::new(Activation { body, arguments: texts, branches, jobs, caller: caller.clone() }));
         let outer_arguments = std::mem::replace(&mut state.arguments, Rc::new(arguments));
         let outer_hidden = std::mem::take(&mut state.hidden);
         let mut states = self.within(Rc::clone(&function.frame), |this| this.command(&function.body, state))?;
-        self.shell.calls.pop();
         for state in &mut states {
+            state.env.activation.clone_from(&caller);
             state.jump.take_if(|jump| *jump == Jump::Return);
             state.arguments = Rc::clone(&outer_arguments);
             let hidden = std::mem::replace(&mut state.hidden, Rc::clone(&outer_hidden));

@@ -1,28 +1,33 @@
 //! Lists, `&&`, `||` and pipelines.
 
+use super::Bash;
 use super::state::{self, Jump, State};
-use crate::analysis::analyzer::{Analyzer, Followed};
+use crate::analysis::error::Followed;
+use crate::analysis::recorder::Scoped;
+
 use crate::analysis::env::Status;
 use crate::model::How;
 use crate::syntax::bash::tree::{Connector, Item, Pipeline};
 
-impl Analyzer<'_> {
-    pub(super) fn list(&mut self, items: &[Item], mut states: Vec<State>) -> Followed<Vec<State>> {
-        let outer = self.after.clone();
+impl Bash<'_, '_> {
+    pub(super) fn list(&mut self, items: &[Item], states: Vec<State>) -> Followed<Vec<State>> {
+        self.linked(|this| this.items(items, states))
+    }
+
+    fn items(&mut self, items: &[Item], mut states: Vec<State>) -> Followed<Vec<State>> {
         for (index, item) in items.iter().enumerate() {
             if states.iter().all(|state| state.jump.is_some()) {
                 self.unreached(&states, |this, states| this.list(items.get(index..).unwrap_or_default(), states))?;
                 break;
             }
-            let start = self.found.commands.len();
+            let start = self.recorder.next_command();
             states = if item.background {
                 self.each(states, |this, state| this.background(item, state))?
             } else {
                 self.item(item, states)?
             };
-            self.link(Connector::Then, start);
+            self.recorder.link(Connector::Then, start);
         }
-        self.after = outer;
         Ok(states)
     }
 
@@ -35,7 +40,7 @@ impl Analyzer<'_> {
         let states =
             states.iter().map(|state| State { jump: None, output: Default::default(), ..state.clone() }).collect();
         for state in self.deeper(|this| this.perhaps(|this| follow(this, states)))? {
-            self.expose(&state.output.flow, How::Print);
+            self.recorder.expose(&state.output.flow, How::Print);
         }
         Ok(())
     }
@@ -55,19 +60,17 @@ impl Analyzer<'_> {
     }
 
     fn background(&mut self, item: &Item, mut state: State) -> Followed<Vec<State>> {
-        self.shell.forks += 1;
-        let outcome = self.subshell(state.clone(), |this, state| this.item(item, vec![state]))?;
-        self.shell.forks -= 1;
+        let outcome = self.as_job(|this| this.subshell(state.clone(), |this, state| this.item(item, vec![state])))?;
         state.print(&outcome.output);
         Ok(vec![state.with_status(Status::Succeeded)])
     }
 
     fn item(&mut self, item: &Item, states: Vec<State>) -> Followed<Vec<State>> {
-        let mut start = self.found.commands.len();
+        let mut start = self.recorder.next_command();
         let mut states = self.pipeline(&item.first, states, item.rest.is_empty())?;
         for (index, (connector, pipeline)) in item.rest.iter().enumerate() {
-            self.link(*connector, start);
-            start = self.found.commands.len();
+            self.recorder.link(*connector, start);
+            start = self.recorder.next_command();
             let (taken, mut others) =
                 state::split(states, if *connector == Connector::And { Status::Succeeded } else { Status::Failed });
             let after = self
@@ -84,7 +87,7 @@ impl Analyzer<'_> {
             state.absence = None;
             let mut states = match pipeline.commands.as_slice() {
                 [command] => this.command(command, state)?,
-                _ => vec![this.stages(pipeline, state)?],
+                _ => vec![this.linked(|this| this.as_job(|this| this.stages(pipeline, state)))?],
             };
             for state in &mut states {
                 if pipeline.negated {
@@ -101,19 +104,16 @@ impl Analyzer<'_> {
     }
 
     fn stages(&mut self, pipeline: &Pipeline, mut state: State) -> Followed<State> {
-        let (start, outer) = (self.found.commands.len(), self.after.clone());
+        let start = self.recorder.next_command();
         let mut output = None;
-        self.shell.forks += 1;
         for command in &pipeline.commands {
             let mut stage = state.clone();
             if let Some(input) = output {
                 stage.env.feed(input);
             }
             output = Some(self.subshell(stage, |this, state| this.command(command, state))?.output);
-            self.link(Connector::Pipe, start);
+            self.recorder.link(Connector::Pipe, start);
         }
-        self.shell.forks -= 1;
-        self.after = outer;
         state.print(&output.unwrap_or_default());
         Ok(state.with_status(Status::Either))
     }

@@ -7,7 +7,6 @@ mod builtins;
 mod compound;
 mod expand;
 mod functions;
-mod globs;
 mod lists;
 mod parameter;
 mod redirect;
@@ -19,56 +18,60 @@ use std::rc::Rc;
 
 use state::State;
 
-use super::analyzer::{Analyzer, Budget, Followed, Frame};
 use super::env::{Env, Outcome};
-use crate::model::Dialect;
-use crate::model::Value;
+use super::error::Followed;
+use super::programs::{NewShell, Programs};
+use super::recorder::{Budget, Recorder, Scoped};
+use crate::host::Site;
+use crate::model::{Dialect, Value};
 use crate::syntax::Span;
 use crate::syntax::bash::tree::List;
 
-/// Work that waits for the end of a command, a function or a shell.
-#[derive(Default)]
-pub struct Shell {
-    /// Counts the points passed at which the shell might have gone another way.
-    pub conditions: usize,
-    /// How many pipelines and background jobs we are inside.
-    forks: usize,
-    calls: Vec<functions::Activation>,
-    uncalled: Vec<functions::Definition>,
+/// Follows the call's own command, and returns its output.
+pub fn follow_call(recorder: &mut Recorder, programs: Programs, code: &Value, env: &Env) -> Followed<Value> {
+    let mut state = State::new(env.clone(), Vec::new());
+    state.options.in_client = true;
+    state.options.zsh = recorder.site().host.variable("SHELL").is_some_and(|shell| shell.ends_with("zsh"));
+    Ok(Bash::new(recorder, programs).subshell(state, |this, state| this.evaluate(code, state))?.output)
+}
+
+/// Follows code in a shell that a program starts.
+pub fn follow_child(recorder: &mut Recorder, programs: Programs, shell: NewShell) -> Followed<Outcome> {
+    let mut state = State::new(shell.env.exported(), shell.arguments);
+    state.options.exits_on_error = shell.exits_on_error;
+    Bash::new(recorder, programs).subshell(state, |this, state| this.evaluate(&shell.code, state))
+}
+
+/// One shell, with the work that waits for the end of a command or of the shell.
+struct Bash<'r, 'a> {
+    recorder: &'r mut Recorder<'a>,
+    programs: Programs<'r>,
+    site: &'a Site<'a>,
+    definitions: Vec<functions::Definition>,
     traps: Vec<(Value, Span)>,
     /// Each `>( )`, with the name of the file that feeds it.
     sinks: Vec<(Value, Rc<List>)>,
 }
 
-impl Analyzer<'_> {
-    /// Follows the call's own command, and returns its output.
-    pub fn session(&mut self, code: &Value, env: &Env) -> Followed<Value> {
-        let mut state = State::new(env.clone(), Vec::new());
-        state.options.in_client = true;
-        state.options.zsh = self.site.host.variable("SHELL").is_some_and(|shell| shell.ends_with("zsh"));
-        Ok(self.subshell(state, |this, state| this.evaluate(code, state))?.output)
+impl<'a> Scoped<'a> for Bash<'_, 'a> {
+    fn recorder(&mut self) -> &mut Recorder<'a> {
+        self.recorder
     }
+}
 
-    /// Follows code in a new shell. `arguments` start at `$1`.
-    pub fn new_shell(
-        &mut self,
-        code: &Value,
-        arguments: Vec<Value>,
-        env: &Env,
-        exits_on_error: bool,
-    ) -> Followed<Outcome> {
-        let mut state = State::new(env.exported(), arguments);
-        state.options.exits_on_error = exits_on_error;
-        self.subshell(state, |this, state| this.evaluate(code, state))
+impl<'r, 'a> Bash<'r, 'a> {
+    fn new(recorder: &'r mut Recorder<'a>, programs: Programs<'r>) -> Self {
+        let site = recorder.site();
+        Self { recorder, programs, site, definitions: Vec::new(), traps: Vec::new(), sinks: Vec::new() }
     }
 
     /// Follows code in the current shell.
     fn evaluate(&mut self, code: &Value, state: State) -> Followed<Vec<State>> {
-        self.spend(Budget::Bytes, code.text.len())?;
-        let frame: Rc<Frame> = self.frame_for(code, Dialect::Bash);
+        self.recorder.spend(Budget::Bytes, code.text.len())?;
+        let frame = self.recorder.frame_for(code, Dialect::Bash);
         self.within(frame, |this| match crate::syntax::bash::parse(&code.text) {
             Ok(list) => this.list(&list, vec![state]),
-            Err(error) => this.unparsed(code, error).map(|()| vec![state]),
+            Err(error) => this.recorder.unparsed(code, error).map(|()| vec![state]),
         })
     }
 
@@ -78,16 +81,14 @@ impl Analyzer<'_> {
         mut state: State,
         follow: impl FnOnce(&mut Self, State) -> Followed<Vec<State>>,
     ) -> Followed<Outcome> {
-        let outer_traps = std::mem::take(&mut self.shell.traps);
-        let outer_definitions = self.shell.uncalled.len();
+        let outer_traps = std::mem::take(&mut self.traps);
+        let outer_definitions = self.definitions.len();
         state.output = Rc::default();
         let mut states = follow(self, state)?;
         states.iter_mut().for_each(|state| state.jump = None);
         let status = state::overall(&states);
-        for (code, span) in std::mem::replace(&mut self.shell.traps, outer_traps) {
-            let before = std::mem::replace(&mut self.span, span);
-            states = self.each(states, |this, state| this.evaluate(&code, state))?;
-            self.span = before;
+        for (code, span) in std::mem::replace(&mut self.traps, outer_traps) {
+            states = self.blaming(span, |this| this.each(states, |this, state| this.evaluate(&code, state)))?;
         }
         self.follow_uncalled(outer_definitions)?;
         let outputs: Vec<Value> = states.into_iter().map(|state| Rc::unwrap_or_clone(state.output)).collect();

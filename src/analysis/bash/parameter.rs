@@ -1,8 +1,11 @@
 //! `$name` and `${...}`.
 
+use super::Bash;
 use super::expand::{Context, Fields};
 use super::state::State;
-use crate::analysis::analyzer::{Analyzer, Budget, Followed};
+use crate::analysis::error::Followed;
+use crate::analysis::recorder::Budget;
+use crate::analysis::recorder::Scoped;
 use crate::glob;
 use crate::model::{Flow, Marks, Value};
 use crate::syntax::UNKNOWN;
@@ -11,7 +14,7 @@ use crate::syntax::bash::tree::{Parameter, Part};
 /// A pattern is tried against every stretch of a value, so longer values are left unknown.
 const PATTERN_BYTES: usize = 512;
 
-impl Analyzer<'_> {
+impl Bash<'_, '_> {
     pub(super) fn expand_parameter(
         &mut self,
         parameter: &Parameter,
@@ -81,9 +84,9 @@ impl Analyzer<'_> {
         if values.is_empty() && !many {
             values.push(Value::default());
         }
-        self.spend(Budget::Words, values.len())?;
+        self.recorder.spend(Budget::Words, values.len())?;
         for (index, value) in values.iter().enumerate() {
-            self.spend_on(value)?;
+            self.recorder.spend_on(value)?;
             if index > 0 {
                 fields.separate();
             }
@@ -108,7 +111,7 @@ impl Analyzer<'_> {
             (_, Ok(0)) => {}
             // An unknown argument may stand for any number of them.
             (_, Ok(number)) => {
-                let unknown_tail = arguments.last().filter(|last| last.text == "\0");
+                let unknown_tail = arguments.last().filter(|last| last.text.is_wholly_unknown());
                 return Some(arguments.get(number - 1).or(unknown_tail).cloned().into_iter().collect());
             }
             _ => {}
@@ -159,7 +162,7 @@ impl Analyzer<'_> {
         let mut changed = Vec::new();
         for value in values {
             let text = value.text.as_str();
-            self.spend(
+            self.recorder.spend(
                 Budget::Bytes,
                 text.len().min(PATTERN_BYTES).pow(2) / 4 + text.len().saturating_mul(replacement.text.len()),
             )?;

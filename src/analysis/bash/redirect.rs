@@ -2,10 +2,12 @@
 
 use std::rc::Rc;
 
+use super::Bash;
 use super::state::State;
-use crate::analysis::analyzer::{Analyzer, Followed};
+use crate::analysis::error::Followed;
+
 use crate::analysis::env::Status;
-use crate::analysis::files::Actor;
+use crate::analysis::recorder::Actor;
 use crate::model::{Flow, Marks, Value};
 use crate::model::{How, Target};
 use crate::syntax::bash::tree::{Command, Kind, Redirect, Redirection, Word};
@@ -17,9 +19,9 @@ struct Destination {
     standard_output: bool,
 }
 
-impl Analyzer<'_> {
+impl Bash<'_, '_> {
     pub(super) fn redirected(&mut self, command: &Command, mut state: State) -> Followed<Vec<State>> {
-        let outer_sinks = self.shell.sinks.len();
+        let outer_sinks = self.sinks.len();
         if command.redirects.is_empty() {
             let states = self.bare_command(&command.kind, state)?;
             return self.drain_sinks(outer_sinks, states);
@@ -55,7 +57,7 @@ impl Analyzer<'_> {
         let output = Value::either(&outputs);
         let errors = Value::unknown(Flow::default());
         for Destination { file, how, standard_output } in destinations {
-            self.write(
+            self.recorder.write(
                 how,
                 &file,
                 if standard_output { &output } else { &errors },
@@ -80,7 +82,8 @@ impl Analyzer<'_> {
                     if file.text.starts_with("/dev/tcp/") || matches!(redirect.target, Redirection::ReadWrite(_)) {
                         write_to(file.clone(), How::Edit);
                     }
-                    let content = self.read(Target::new(How::Use), &file, Actor { command: None, env: &state.env })?;
+                    let content =
+                        self.recorder.read(Target::new(How::Use), &file, Actor { command: None, env: &state.env })?;
                     contents.push(content.marked(if file.text.starts_with("/dev/tcp/") {
                         Marks::NETWORK
                     } else {
@@ -94,7 +97,7 @@ impl Analyzer<'_> {
                 let descriptor = Value::new(format!("/dev/fd/{}", other.text));
                 match other.text.as_str() {
                     _ if redirect.descriptor == Some(0) => {
-                        self.written(&descriptor, &state.env).map_or_else(Value::opaque, Rc::unwrap_or_clone)
+                        self.recorder.written(&descriptor, &state.env).map_or_else(Value::opaque, Rc::unwrap_or_clone)
                     }
                     "1" | "-" => return Ok(()),
                     text => {
@@ -116,7 +119,7 @@ impl Analyzer<'_> {
         };
         match redirect.descriptor {
             Some(0) => state.env.feed(input),
-            Some(number) => self.remember(&format!("/dev/fd/{number}"), &input, false, &state.env)?,
+            Some(number) => self.recorder.remember(&format!("/dev/fd/{number}"), &input, false, &state.env)?,
             None => {}
         }
         Ok(())
@@ -124,10 +127,12 @@ impl Analyzer<'_> {
 
     /// Follows each `>( )` of a command, now that what it is sent is known.
     fn drain_sinks(&mut self, first: usize, mut states: Vec<State>) -> Followed<Vec<State>> {
-        for (file, list) in self.shell.sinks.split_off(first) {
+        for (file, list) in self.sinks.split_off(first) {
             let Some(mut state) = states.first().cloned() else { break };
-            let sent =
-                self.written(&file, &state.env).map_or_else(|| Value::unknown(Flow::default()), Rc::unwrap_or_clone);
+            let sent = self
+                .recorder
+                .written(&file, &state.env)
+                .map_or_else(|| Value::unknown(Flow::default()), Rc::unwrap_or_clone);
             state.env.feed(sent);
             state.jump = None;
             let output = self.subshell(state, |this, state| this.list(&list, vec![state]))?.output;

@@ -2,15 +2,17 @@
 
 use std::rc::Rc;
 
+use super::Bash;
 use super::state::State;
-use crate::analysis::analyzer::{Analyzer, Followed};
+use crate::analysis::error::Followed;
+use crate::analysis::recorder::Scoped;
+
 use crate::analysis::env::{Outcome, Status};
-use crate::analysis::programs;
-use crate::model::Standing;
+use crate::model::CommandKind;
 use crate::model::Value;
 use crate::syntax::bash::tree::{Assignment, Part, Word};
 
-impl Analyzer<'_> {
+impl Bash<'_, '_> {
     pub(super) fn simple(
         &mut self,
         assignments: &[Assignment],
@@ -81,26 +83,31 @@ impl Analyzer<'_> {
     }
 
     pub(super) fn dispatch(&mut self, words: Vec<Value>, state: State, functions: bool) -> Followed<Vec<State>> {
-        let Some(name) = words.first().map(|word| word.text.clone()) else {
+        let Some(name) = words.first().map(|word| word.text.to_string()) else {
             return Ok(vec![state]);
         };
         if let Some(function) = state.env.functions.get(&name).filter(|_| functions).cloned() {
             let arguments = words.iter().skip(1).cloned().collect();
             // The name is the function's, so it must not pass for the program of that name.
-            let call = self.record("", Rc::new(programs::arguments("", words)), Standing::Transparent, &state.env)?;
+            let call = self.recorder.record(
+                "",
+                Rc::new(self.programs.arguments("", words)),
+                CommandKind::Transparent,
+                &state.env,
+            )?;
             return self.call(&function, arguments, Some(call), state);
         }
         if super::variables::find(&name).is_some() || matches!(name.as_str(), "test" | "[") {
             let names = words.iter().take(if name == "printf" { 3 } else { usize::MAX });
             names.into_iter().try_for_each(|word| self.follow_subscript(word, &state))?;
         }
-        if let Some((builtin, standing)) = super::builtins::find(&name) {
-            let arguments = Rc::new(programs::arguments(&name, words));
-            let command = self.record(&name, Rc::clone(&arguments), standing, &state.env)?;
-            self.amend(Some(command), |command| command.writes_are_known = true);
+        if let Some((builtin, kind)) = super::builtins::find(&name) {
+            let arguments = Rc::new(self.programs.arguments(&name, words));
+            let command = self.recorder.record(&name, Rc::clone(&arguments), kind, &state.env)?;
+            self.recorder.amend(Some(command), |command| command.writes_are_known = true);
             return builtin(self, &super::builtins::Invocation { command, arguments }, state);
         }
-        let outcome = self.run(words, &state.env)?;
+        let outcome = self.programs.run(self.recorder, words, &state.env)?;
         Ok(state.after(outcome))
     }
 }

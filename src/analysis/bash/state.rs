@@ -3,9 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use crate::analysis::EffectsError;
-use crate::analysis::analyzer::{Analyzer, Budget, Followed};
+use super::Bash;
 use crate::analysis::env::{Absence, Env, Status, Variable};
+use crate::analysis::error::EffectsError;
+use crate::analysis::error::Followed;
+use crate::analysis::recorder::Budget;
 use crate::limits;
 use crate::model::{Marks, Value};
 
@@ -125,7 +127,7 @@ pub fn split(states: Vec<State>, wanted: Status) -> (Vec<State>, Vec<State>) {
     (taken, left)
 }
 
-impl Analyzer<'_> {
+impl Bash<'_, '_> {
     /// Follows one step from each state that has not jumped past it.
     pub(super) fn each(
         &mut self,
@@ -145,7 +147,8 @@ impl Analyzer<'_> {
         }
         let mut merged = Vec::<State>::new();
         for state in states {
-            self.spend(Budget::Bytes, merged.len() + 64 * state.env.variables.len() + state.output.text.len() / 16)?;
+            self.recorder
+                .spend(Budget::Bytes, merged.len() + 64 * state.env.variables.len() + state.output.text.len() / 16)?;
             match merged.iter_mut().find(|known| known.is_like(&state)) {
                 Some(known) => known.absorb(&state),
                 None => merged.push(state),

@@ -2,13 +2,15 @@
 
 use std::rc::Rc;
 
+use super::Bash;
 use super::builtins::{Builtin, Invocation};
 use super::state::State;
-use crate::analysis::analyzer::{Analyzer, Followed};
+use crate::analysis::error::Followed;
+use crate::analysis::handlers;
+
 use crate::analysis::env::{Input, Outcome, Status, Variable};
-use crate::analysis::programs;
+use crate::model::Text;
 use crate::model::{Marks, Value};
-use crate::syntax::UNKNOWN;
 use crate::syntax::bash::is_name;
 use crate::syntax::bash::tree::{Assignment, Part, Word};
 
@@ -67,7 +69,7 @@ impl State {
     }
 }
 
-impl Analyzer<'_> {
+impl Bash<'_, '_> {
     pub(super) fn assign(&mut self, assignment: &Assignment, state: &mut State) -> Followed<()> {
         let Assignment { name, index, append, value } = assignment;
         if let [Part::Array(words)] = value.as_slice() {
@@ -104,15 +106,16 @@ impl Analyzer<'_> {
     pub(super) fn subscript(&mut self, parts: &[Part], state: &mut State) -> Followed<String> {
         let key = self.expand_whole(parts, state)?.text.trim().to_owned();
         let number = state.env.variables.get(&key).and_then(|variable| variable.items.first()).map(|item| &item.1.text);
-        Ok(number.filter(|text| text.parse::<i64>().is_ok() || text.contains(UNKNOWN)).cloned().unwrap_or(key))
+        Ok(number.filter(|text| text.parse::<i64>().is_ok() || !text.is_known()).map_or(key, Text::to_string))
     }
 }
 
-fn declare(this: &mut Analyzer, call: &Invocation, mut state: State) -> Followed<Vec<State>> {
+fn declare(this: &mut Bash, call: &Invocation, mut state: State) -> Followed<Vec<State>> {
     let arguments = &call.arguments;
     let exports = call.name() == "export" || arguments.has("-x");
-    let local =
-        matches!(call.name(), "local" | "declare" | "typeset") && !arguments.has("-g") && !this.shell.calls.is_empty();
+    let local = matches!(call.name(), "local" | "declare" | "typeset")
+        && !arguments.has("-g")
+        && state.env.activation.is_some();
     for word in &arguments.operands {
         let (target, text) =
             word.text.split_once('=').map_or((word.text.as_str(), None), |(name, text)| (name, Some(text)));
@@ -153,10 +156,10 @@ fn declare(this: &mut Analyzer, call: &Invocation, mut state: State) -> Followed
     Ok(vec![state.with_status(Status::Succeeded)])
 }
 
-fn unset(this: &mut Analyzer, call: &Invocation, mut state: State) -> Followed<Vec<State>> {
+fn unset(this: &mut Bash, call: &Invocation, mut state: State) -> Followed<Vec<State>> {
     for word in &call.arguments.operands {
-        if call.arguments.has("-f") || !state.env.variables.contains_key(&word.text) {
-            Rc::make_mut(&mut state.env.functions).remove(&word.text);
+        if call.arguments.has("-f") || !state.env.variables.contains_key(word.text.as_str()) {
+            Rc::make_mut(&mut state.env.functions).remove(word.text.as_str());
         }
         if !call.arguments.has("-f") && is_name(&word.text) {
             state.env.update(&word.text, this.site, |variable| variable.items.clear());
@@ -165,7 +168,7 @@ fn unset(this: &mut Analyzer, call: &Invocation, mut state: State) -> Followed<V
     Ok(vec![state.with_status(Status::Succeeded)])
 }
 
-fn read(this: &mut Analyzer, call: &Invocation, mut state: State) -> Followed<Vec<State>> {
+fn read(this: &mut Bash, call: &Invocation, mut state: State) -> Followed<Vec<State>> {
     let arguments = &call.arguments;
     let (line, status) = match state.env.stdin.as_mut().filter(|_| !arguments.has("-u")) {
         Some(Input { value, taken }) if value.is_known() => {
@@ -184,8 +187,8 @@ fn read(this: &mut Analyzer, call: &Invocation, mut state: State) -> Followed<Ve
         }
         None => (Value::opaque(), Status::Either),
     };
-    this.spend_on(&line)?;
-    let separators = state.env.value("IFS", this.site).map_or(" \t\n".to_owned(), |value| value.text);
+    this.recorder.spend_on(&line)?;
+    let separators = state.env.value("IFS", this.site).map_or(" \t\n".to_owned(), |value| value.text.into());
     let is_separator = |next: char| separators.contains(next);
     let mut rest = line.text.trim_matches(|next: char| next.is_whitespace() && is_separator(next));
     if let Some(name) = arguments.value("-a") {
@@ -203,19 +206,19 @@ fn read(this: &mut Analyzer, call: &Invocation, mut state: State) -> Followed<Ve
     Ok(vec![state.with_status(status)])
 }
 
-fn read_array(this: &mut Analyzer, call: &Invocation, mut state: State) -> Followed<Vec<State>> {
+fn read_array(this: &mut Bash, call: &Invocation, mut state: State) -> Followed<Vec<State>> {
     let input = state.env.input().unwrap_or_else(|| Rc::new(Value::opaque()));
     let name = call.arguments.operands.first().map_or("MAPFILE", |word| &word.text);
     state.env.update(name, this.site, |variable| variable.fill(input.text.lines().map(|line| input.with_text(line))));
     Ok(vec![state.with_status(Status::Succeeded)])
 }
 
-fn printf(this: &mut Analyzer, call: &Invocation, mut state: State) -> Followed<Vec<State>> {
-    let text = programs::formatted(this, &call.arguments.operands)?;
+fn printf(this: &mut Bash, call: &Invocation, mut state: State) -> Followed<Vec<State>> {
+    let text = handlers::formatted(this.recorder, &call.arguments.operands)?;
     match call.arguments.value("-v") {
         Some(name) => state.env.set(&name.text, text, this.site),
         None => {
-            this.amend(Some(call.command), |command| command.described = true);
+            this.recorder.amend(Some(call.command), |command| command.described = true);
             return Ok(state.after(Outcome { status: Status::Succeeded, ..Outcome::new(text) }));
         }
     }

@@ -1,9 +1,11 @@
 //! `cmd /c`: its separators, `%NAME%`, redirection, and the built-in commands that touch files.
 
-use super::{Items, Session};
-use crate::analysis::analyzer::{Analyzer, Followed};
-use crate::analysis::env::Env;
-use crate::analysis::programs::{Given, Via};
+use super::binding::Given;
+use super::{Items, PowerShell};
+use crate::analysis::error::Followed;
+use crate::analysis::programs::{Call, Via, vet_code};
+use crate::analysis::recorder::Recorder;
+use crate::analysis::recorder::Scoped;
 use crate::model::Dialect;
 use crate::model::Value;
 
@@ -19,10 +21,11 @@ const BUILT_IN: [(&str, &str); 8] = [
     ("dir", "Get-ChildItem"),
 ];
 
-pub fn cmd(analyzer: &mut Analyzer, command: usize, words: &[Value], env: &Env) -> Followed<Value> {
+/// Follows the line that `cmd /c` is given.
+pub fn cmd(recorder: &mut Recorder, call: &mut Call) -> Followed<()> {
     // Git Bash would take `/c` for a path, so people write `//c` there.
     let starts = |word: &&Value| !matches!(word.text.to_lowercase().trim_start_matches('/'), "c" | "k");
-    let words: Vec<&Value> = words.iter().skip_while(starts).skip(1).collect();
+    let words: Vec<&Value> = call.arguments.rest().iter().skip_while(starts).skip(1).collect();
     let quoted = |word: &&Value| {
         if words.len() > 1 && word.text.contains(' ') {
             word.with_text(format!("\"{}\"", word.text))
@@ -30,18 +33,18 @@ pub fn cmd(analyzer: &mut Analyzer, command: usize, words: &[Value], env: &Env) 
             Value::clone(word)
         }
     };
-    let Some(line) =
-        analyzer.vet_code(command, Value::joined(&words.iter().map(quoted).collect::<Vec<_>>(), " "), Via::Argument)
-    else {
-        return Ok(Value::unknown(Default::default()));
+    let line = Value::joined(&words.iter().map(quoted).collect::<Vec<_>>(), " ");
+    let Some(line) = vet_code(recorder, call.command, line, Via::Argument) else {
+        call.prints(Value::unknown(Default::default()));
+        return Ok(());
     };
-    let frame = analyzer.frame_for(&line, Dialect::PowerShell);
-    analyzer.within(frame, |analyzer| {
-        let mut session = Session::new(env);
+    let frame = recorder.frame_for(&line, Dialect::PowerShell);
+    let output = recorder.within(frame, |recorder| {
+        let mut session = PowerShell::new(recorder, call.programs, &call.env);
         let (mut output, mut piped) = (Items::new(), None);
         for (words, separator) in split(&line.text) {
-            let words = words.iter().map(|word| session.with_variables(analyzer, word)).collect();
-            let result = session.cmd_command(analyzer, words, piped.take())?;
+            let words = words.iter().map(|word| session.with_variables(word)).collect();
+            let result = session.cmd_command(words, piped.take())?;
             if separator == "|" {
                 piped = Some(result)
             } else {
@@ -53,7 +56,9 @@ pub fn cmd(analyzer: &mut Analyzer, command: usize, words: &[Value], env: &Env) 
             }
         }
         Ok(Value::joined(&output, "\n"))
-    })
+    })?;
+    call.prints(output);
+    Ok(())
 }
 
 /// The commands of a line, each as its words and the separator after it. `>` and `>>` are words of their own.
@@ -84,20 +89,20 @@ fn split(line: &str) -> Vec<(Vec<String>, String)> {
     commands
 }
 
-impl Session {
-    fn with_variables(&self, analyzer: &Analyzer, word: &str) -> Value {
+impl PowerShell<'_, '_> {
+    fn with_variables(&self, word: &str) -> Value {
         if word.matches('%').count() % 2 == 1 {
-            return analyzer.literal(word);
+            return self.recorder.literal(word);
         }
         let piece = |(index, text): (usize, &str)| match index % 2 {
-            0 => analyzer.literal(text),
+            0 => self.recorder.literal(text),
             _ if text.eq_ignore_ascii_case("cd") => Value::new("."),
-            _ => Value::joined(&self.variable(analyzer, &format!("env:{text}")), " "),
+            _ => Value::joined(&self.variable(&format!("env:{text}")), " "),
         };
         Value::joined(&word.split('%').enumerate().map(piece).collect::<Vec<_>>(), "")
     }
 
-    fn cmd_command(&mut self, analyzer: &mut Analyzer, mut words: Items, input: Option<Items>) -> Followed<Items> {
+    fn cmd_command(&mut self, mut words: Items, input: Option<Items>) -> Followed<Items> {
         let mut redirections = Vec::new();
         while let Some(at) = words.iter().position(|word| word.text.starts_with('>')) {
             redirections.push(words.drain(at..words.len().min(at + 2)).collect::<Items>());
@@ -130,7 +135,7 @@ impl Session {
         };
         let switches = words.iter().filter(is_switch).fold(lower.clone(), |all, word| all + &word.text.to_lowercase());
         given.extend((cmdlet.is_some() && switches.contains("/s")).then(|| (Some(Value::new("-Recurse")), None)));
-        let mut output = self.invoke(analyzer, cmdlet.map_or(name.clone(), Value::new), given, input.as_ref())?;
+        let mut output = self.invoke(cmdlet.map_or(name.clone(), Value::new), given, input.as_ref())?;
         for redirection in redirections {
             if let [operator, file] = redirection.as_slice() {
                 let cmdlet = if file.text.eq_ignore_ascii_case("nul") {
@@ -140,7 +145,7 @@ impl Session {
                 } else {
                     "Add-Content"
                 };
-                output = self.invoke(analyzer, Value::new(cmdlet), vec![plain(file)], Some(&output))?;
+                output = self.invoke(Value::new(cmdlet), vec![plain(file)], Some(&output))?;
             }
         }
         Ok(output)

@@ -2,28 +2,23 @@
 
 use std::rc::Rc;
 
+use super::binding::Given;
 use super::values::{self, SCRIPT};
-use super::{Items, Session};
-use crate::analysis::analyzer::{Analyzer, Followed};
-use crate::analysis::files::Actor;
-use crate::analysis::programs::{self, Given};
+use super::{Items, PowerShell};
+use crate::analysis::error::Followed;
+use crate::analysis::recorder::Actor;
+use crate::catalog;
 use crate::host::Place;
 use crate::model::How;
-use crate::model::{Arguments, Standing};
+use crate::model::{Arguments, CommandKind};
 use crate::model::{Flow, Value};
 use crate::syntax::powershell::tree::{Expression, Kind, Stage, Statement, Word};
 
-impl Session {
-    pub(super) fn stage(
-        &mut self,
-        analyzer: &mut Analyzer,
-        stage: &Stage,
-        input: Option<Items>,
-        piped: bool,
-    ) -> Followed<Items> {
+impl PowerShell<'_, '_> {
+    pub(super) fn stage(&mut self, stage: &Stage, input: Option<Items>, piped: bool) -> Followed<Items> {
         let mut output = match &stage.kind {
-            Kind::Expression(expression) => self.evaluate(analyzer, expression)?,
-            Kind::Command(words) => self.command(analyzer, words, input, piped)?,
+            Kind::Expression(expression) => self.evaluate(expression)?,
+            Kind::Command(words) => self.command(words, input, piped)?,
         };
         for redirect in &stage.redirects {
             let content = if redirect.output {
@@ -31,32 +26,27 @@ impl Session {
             } else {
                 Value::unknown(Flow::default())
             };
-            for file in self.evaluate(analyzer, &redirect.file)? {
+            for file in self.evaluate(&redirect.file)? {
                 for directory in &self.directories {
                     self.env.cwd = Rc::clone(directory);
-                    let file = file.with_text(analyzer.windows_path(&file.text, &self.env));
+                    let file = file.with_text(self.recorder.windows_path(&file.text, &self.env));
                     let how = if redirect.append { How::Append } else { How::Overwrite };
-                    analyzer.write(how, &file, &content, Actor { command: None, env: &self.env })?;
+                    self.recorder.write(how, &file, &content, Actor { command: None, env: &self.env })?;
                 }
             }
         }
         Ok(output)
     }
 
-    fn command(
-        &mut self,
-        analyzer: &mut Analyzer,
-        words: &[Word],
-        input: Option<Items>,
-        piped: bool,
-    ) -> Followed<Items> {
+    fn command(&mut self, words: &[Word], input: Option<Items>, piped: bool) -> Followed<Items> {
         // Script blocks among the arguments are followed as they are evaluated, so `$_` must be ready.
-        for name in ["_", "psitem"].iter().filter(|_| input.is_some()) {
-            self.set(analyzer, name, input.clone().unwrap_or_default(), false);
+        if let Some(items) = &input {
+            self.set("_", items.clone(), false);
+            self.set("psitem", items.clone(), false);
         }
         let mut given = Vec::new();
         for word in words {
-            self.add_word(analyzer, word, &mut given)?;
+            self.add_word(word, &mut given)?;
         }
         let mut given = given.into_iter();
         let names = given.next().and_then(|(_, items)| items).unwrap_or_default();
@@ -67,20 +57,20 @@ impl Session {
             output.extend(match self.functions.get(&function) {
                 _ if name.text == SCRIPT => vec![name.obscured()],
                 Some(known) if known.active => {
-                    let arguments = Rc::new(Arguments { words: vec![name], ..Arguments::default() });
-                    let command = analyzer.record("", arguments, Standing::Transparent, &self.env)?;
-                    analyzer.amend(Some(command), |command| command.forks = piped && given.is_empty());
+                    let arguments = Rc::new(Arguments::of_word(name));
+                    let command = self.recorder.record("", arguments, CommandKind::Transparent, &self.env)?;
+                    self.recorder.amend(Some(command), |command| command.forks = piped && given.is_empty());
                     Items::new()
                 }
-                Some(_) => self.call(analyzer, &function, given.clone(), input.clone())?,
-                None => self.invoke(analyzer, name, given.clone(), input.as_ref())?,
+                Some(_) => self.call(&function, given.clone(), input.clone())?,
+                None => self.invoke(name, given.clone(), input.as_ref())?,
             });
         }
         Ok(output)
     }
 
-    fn add_word(&mut self, analyzer: &mut Analyzer, word: &Word, given: &mut Vec<Given>) -> Followed<()> {
-        let span = analyzer.locate(word.span);
+    fn add_word(&mut self, word: &Word, given: &mut Vec<Given>) -> Followed<()> {
+        let span = self.recorder.locate(word.span);
         if let Some(Expression::Splat(name)) = &word.value
             && let Some(table) = self.env.variables.get(&values::key(name))
         {
@@ -90,19 +80,13 @@ impl Session {
             given.extend(table.items.iter().map(entry));
             return Ok(());
         }
-        let mut items = word.value.as_ref().map(|value| self.evaluate(analyzer, value)).transpose()?;
+        let mut items = word.value.as_ref().map(|value| self.evaluate(value)).transpose()?;
         items.iter_mut().flatten().for_each(|item| item.span = span);
         given.push((word.parameter.as_ref().map(|name| Value { span, ..Value::new(name) }), items));
         Ok(())
     }
 
-    pub(super) fn call(
-        &mut self,
-        analyzer: &mut Analyzer,
-        name: &str,
-        given: Vec<Given>,
-        input: Option<Items>,
-    ) -> Followed<Items> {
+    pub(super) fn call(&mut self, name: &str, given: Vec<Given>, input: Option<Items>) -> Followed<Items> {
         let Some(function) = self.functions.get_mut(name) else { return Ok(Items::new()) };
         (function.called, function.active) = (true, true);
         let body = Rc::clone(&function.body);
@@ -118,26 +102,20 @@ impl Session {
             let Some(items) = items else { continue };
             let wanted = named.take().unwrap_or_default();
             match unbound.iter().position(|name| name.starts_with(&wanted)) {
-                Some(at) => self.set(analyzer, unbound.remove(at), items, false),
+                Some(at) => self.set(unbound.remove(at), items, false),
                 None => others.extend(items),
             }
         }
-        self.set(analyzer, "args", others, false);
-        self.set(analyzer, "input", input.unwrap_or_default(), false);
-        let output = self.block(analyzer, &body)?;
+        self.set("args", others, false);
+        self.set("input", input.unwrap_or_default(), false);
+        let output = self.block(&body)?;
         self.env.variables = outer;
         self.functions.entry(name.to_owned()).and_modify(|function| function.active = false);
         Ok(output)
     }
 
     /// Runs a cmdlet or a native program in each directory that we might be in.
-    pub(super) fn invoke(
-        &mut self,
-        analyzer: &mut Analyzer,
-        name: Value,
-        given: Vec<Given>,
-        input: Option<&Items>,
-    ) -> Followed<Items> {
+    pub(super) fn invoke(&mut self, name: Value, given: Vec<Given>, input: Option<&Items>) -> Followed<Items> {
         let (mut output, mut moved) = (Items::new(), Vec::new());
         for directory in self.directories.clone() {
             let mut env = self.env.clone();
@@ -145,20 +123,20 @@ impl Session {
             if let Some(items) = input {
                 env.feed(Value::joined(items, "\n"));
             }
-            let command = analyzer.found.commands.len();
-            let outcome = analyzer.run_from_powershell(name.clone(), &given, &env)?;
+            let command = self.recorder.next_command();
+            let outcome = self.run(name.clone(), &given, &env)?;
             self.env.branch = outcome.switch.or(self.env.branch.take());
             let text = outcome.output.text.trim_end_matches('\n');
-            let is_list = programs::cmdlet_named(&name.text)
+            let is_list = catalog::cmdlet_named(&name.text)
                 .is_some_and(|cmdlet| cmdlet != "get-content" && cmdlet != "write-output");
             output.extend(
                 text.split(|next| is_list && next == '\n')
                     .filter(|line| !line.is_empty())
                     .map(|line| outcome.output.with_text(line)),
             );
-            moved.extend(self.destination(analyzer, command, &env.cwd));
+            moved.extend(self.destination(command, &env.cwd));
         }
-        match programs::cmdlet_named(&name.text) {
+        match catalog::cmdlet_named(&name.text) {
             Some("pop-location") => self.directories = self.stack.pop().unwrap_or_else(|| self.directories.clone()),
             Some("push-location") => self.stack.push(self.directories.clone()),
             _ => {}
@@ -171,9 +149,10 @@ impl Session {
     }
 
     /// Where a command goes, if it changes the location.
-    fn destination(&mut self, analyzer: &mut Analyzer, index: usize, from: &Rc<str>) -> Option<Rc<str>> {
-        let command = analyzer
-            .found
+    fn destination(&mut self, index: usize, from: &Rc<str>) -> Option<Rc<str>> {
+        let command = self
+            .recorder
+            .found()
             .commands
             .get(index)
             .filter(|command| matches!(command.name.as_str(), "set-location" | "push-location"))?;
@@ -185,16 +164,17 @@ impl Session {
             .filter(|rest| matches!(*rest, ".." | "\\" | "~"));
         let written = arguments.operands.first().map(|word| word.text.as_str()).or(shorthand).unwrap_or("~");
         let env = crate::analysis::env::Env { cwd: Rc::clone(from), ..self.env.clone() };
-        let directory =
-            analyzer.absolute(&analyzer.windows_path(if written == "-" { "\0" } else { written }, &env), &env);
+        let directory = self
+            .recorder
+            .absolute(&self.recorder.windows_path(if written == "-" { "\0" } else { written }, &env), &env);
         let stops = |value: &Value| value.text.eq_ignore_ascii_case("stop");
         let must_succeed = arguments.value("-erroraction").is_some_and(stops)
-            || self.variable(analyzer, "erroractionpreference").iter().all(stops);
-        if !must_succeed && !analyzer.is_directory(&directory, &env) {
+            || self.variable("erroractionpreference").iter().all(stops);
+        if !must_succeed && !self.recorder.is_directory(&directory, &env) {
             self.fallback.push(Rc::clone(from));
         }
-        if analyzer.site.place(&analyzer.site.real(&directory)) == Place::Project {
-            analyzer.amend(Some(index), |command| command.standing = Standing::Transparent);
+        if self.recorder.site().place(&self.recorder.site().real(&directory)) == Place::Project {
+            self.recorder.amend(Some(index), |command| command.kind = CommandKind::Transparent);
         }
         Some(directory.into())
     }

@@ -3,9 +3,9 @@
 use std::rc::Rc;
 
 use super::values::{SCRIPT, combined};
-use super::{Items, Session};
-use crate::analysis::analyzer::{Analyzer, Followed};
-use crate::model::{Arguments, Standing};
+use super::{Items, PowerShell};
+use crate::analysis::error::Followed;
+use crate::model::{Arguments, CommandKind};
 use crate::model::{Flow, Marks, Value};
 use crate::syntax::powershell::tree::Step;
 
@@ -28,12 +28,12 @@ const METHODS: [(&str, &str, &str); 11] = [
 const HARMLESS: &str =
     "tostring trim split substring contains startswith endswith tolower toupper round combine where foreach";
 
-impl Session {
-    pub(super) fn step(&mut self, analyzer: &mut Analyzer, object: Items, step: &Step) -> Followed<Items> {
+impl PowerShell<'_, '_> {
+    pub(super) fn step(&mut self, object: Items, step: &Step) -> Followed<Items> {
         if matches!(step.name.as_str(), "foreach" | "where") {
-            self.set(analyzer, "_", object.clone(), false);
+            self.set("_", object.clone(), false);
         }
-        let mut arguments = self.evaluate_all(analyzer, step.arguments.as_deref().unwrap_or_default())?;
+        let mut arguments = self.evaluate_all(step.arguments.as_deref().unwrap_or_default())?;
         let owner = object.first().map_or("", |item| &item.text);
         let mut row = METHODS.iter().find(|(types, names, _)| {
             (types.is_empty() || types.split(' ').any(|known| known == owner))
@@ -49,14 +49,14 @@ impl Session {
                 .split(' ')
                 .zip(arguments)
                 .map(|(parameter, items)| (Some(Value::new(parameter)), Some(items)));
-            let output = self.invoke(analyzer, Value::new(name), given.collect(), None)?;
+            let output = self.invoke(Value::new(name), given.collect(), None)?;
             return Ok(if name == "Invoke-Expression" { vec![Value::new(SCRIPT)] } else { output });
         }
         // A method can do anything, so an allow rule must not approve a call that holds one we do not know.
         if step.arguments.is_some() && !step.name.is_empty() && !HARMLESS.split(' ').any(|name| name == step.name) {
             let name = format!(".{}()", step.name);
             let arguments = Arguments { words: vec![Value::new(&name)], ..Arguments::default() };
-            analyzer.record(&name, Rc::new(arguments), Standing::Plain, &self.env)?;
+            self.recorder.record(&name, Rc::new(arguments), CommandKind::Plain, &self.env)?;
         }
         let first = arguments.first().and_then(|items| items.first()).map(|item| item.text.to_lowercase());
         let inputs = || Value::joined(object.iter().chain(arguments.iter().flatten()), "").obscured();
@@ -71,13 +71,14 @@ impl Session {
                 vec![Value::unknown(Flow::default())]
             }
             (_, "frombase64string", _) => vec![inputs().marked(Marks::DECODED)],
-            ("[environment]", "getfolderpath", Some("userprofile")) => self.variable(analyzer, "home"),
-            ("[environment]", "getenvironmentvariable", Some(name)) => self.variable(analyzer, &format!("env:{name}")),
+            ("[environment]", "getfolderpath", Some("userprofile")) => self.variable("home"),
+            ("[environment]", "getenvironmentvariable", Some(name)) => self.variable(&format!("env:{name}")),
             ("[io.path]", "gettemppath", _) => {
-                combined(analyzer, &self.variable(analyzer, "env:TEMP"), "", &vec![Value::new("/")])?
+                let temp = self.variable("env:TEMP");
+                combined(self.recorder, &temp, "", &vec![Value::new("/")])?
             }
             ("[io.path]", "combine", _) => {
-                arguments.iter().try_fold(Items::new(), |whole, part| combined(analyzer, &whole, "/", part))?
+                arguments.iter().try_fold(Items::new(), |whole, part| combined(self.recorder, &whole, "/", part))?
             }
             _ => vec![inputs()],
         })

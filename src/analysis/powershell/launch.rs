@@ -1,9 +1,8 @@
 //! The command line of `pwsh` and `powershell`.
 
-use crate::analysis::analyzer::{Analyzer, Followed};
-use crate::analysis::env::Env;
-use crate::analysis::files::Actor;
-use crate::analysis::programs::{Via, decode_base64};
+use crate::analysis::error::Followed;
+use crate::analysis::programs::{Call, Via, decode_base64};
+use crate::analysis::recorder::Recorder;
 use crate::model::{How, Target};
 use crate::model::{Marks, Value};
 
@@ -20,9 +19,9 @@ const VALUED: [(&str, &str); 9] = [
     ("settingsfile", "settings"),
 ];
 
-pub fn launch(analyzer: &mut Analyzer, command: usize, words: &[Value], env: &Env) -> Followed<Value> {
-    let mut env = env.clone();
-    let mut words = words.iter();
+/// Follows the code that `pwsh` is given.
+pub fn launch(recorder: &mut Recorder, call: &mut Call) -> Followed<()> {
+    let mut words = call.arguments.rest().iter();
     let (code, via) = loop {
         let remaining = words.as_slice();
         let Some(word) = words.next() else { break (Value::new("-"), Via::Stream) };
@@ -37,25 +36,25 @@ pub fn launch(analyzer: &mut Analyzer, command: usize, words: &[Value], env: &En
             break (words.next().map(decoded).unwrap_or_default(), Via::Argument);
         } else if is("file", "f") || (option.is_none() && lower.ends_with(".ps1")) {
             let file = if option.is_some() { words.next().unwrap_or(word) } else { word };
-            let file = file.with_text(analyzer.windows_path(&file.text, &env));
-            let mut script =
-                analyzer.read(Target::new(How::Use), &file, Actor { command: Some(command), env: &env })?;
+            let file = file.with_text(recorder.windows_path(&file.text, &call.env));
+            let mut script = recorder.read(Target::new(How::Use), &file, call.actor())?;
             script.flow.reads.clear();
             break (script, Via::Stream);
         } else if is("workingdirectory", "wo") || is("wd", "wd") {
-            env.cwd = analyzer.absolute(words.next().map_or(".", |directory| &directory.text), &env).into();
+            call.env.cwd = recorder.absolute(words.next().map_or(".", |directory| &directory.text), &call.env).into();
         } else if VALUED.iter().any(|(full, shortest)| is(full, shortest)) {
             words.next();
         } else if option.is_none_or(str::is_empty) {
             break (Value::joined(remaining, " "), Via::Argument);
         }
     };
-    let (code, via) =
-        if code.text == "-" { (env.input().as_deref().cloned().unwrap_or_default(), Via::Stream) } else { (code, via) };
-    match analyzer.vet_code(command, code, via) {
-        Some(code) => analyzer.powershell(&code, &env),
-        None => Ok(Value::unknown(Default::default())),
-    }
+    let (code, via) = if code.text == "-" {
+        (call.env.input().as_deref().cloned().unwrap_or_default(), Via::Stream)
+    } else {
+        (code, via)
+    };
+    call.prints(Value::unknown(Default::default()));
+    call.powershell_code(recorder, code, via)
 }
 
 fn decoded(word: &Value) -> Value {

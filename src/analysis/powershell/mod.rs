@@ -2,6 +2,7 @@
 //!
 //! Every value is a list. A variable that a branch may or may not set holds both its old and its new items.
 
+mod binding;
 mod cmd;
 mod commands;
 mod dotnet;
@@ -14,17 +15,15 @@ use std::rc::Rc;
 pub use cmd::cmd;
 pub use launch::launch;
 
-use super::EffectsError;
-use super::analyzer::{Analyzer, Budget, Followed};
 use super::env::Env;
+use super::error::{EffectsError, Followed};
+use super::programs::Programs;
+use super::recorder::{Budget, Recorder, Scoped};
 use crate::limits;
 use crate::model::Value;
-use crate::model::{Arguments, Dialect, Standing};
+use crate::model::{Arguments, CommandKind, Dialect};
 use crate::syntax::bash::tree::Connector;
 use crate::syntax::powershell::tree::{Block, Expression, Kind, Stage, Statement};
-
-/// Follows a Windows shell from its command-line arguments, and returns its output.
-pub type Launcher = fn(&mut Analyzer, usize, &[Value], &Env) -> Followed<Value>;
 
 type Items = Vec<Value>;
 
@@ -34,7 +33,10 @@ struct Function {
     active: bool,
 }
 
-struct Session {
+/// One PowerShell session.
+struct PowerShell<'r, 'a> {
+    recorder: &'r mut Recorder<'a>,
+    programs: Programs<'r>,
     /// Its `cwd` is each of `directories` in turn.
     env: Env,
     directories: Vec<Rc<str>>,
@@ -44,16 +46,20 @@ struct Session {
     functions: BTreeMap<String, Function>,
 }
 
-impl Analyzer<'_> {
-    /// Follows PowerShell code, and returns its output.
-    pub fn powershell(&mut self, code: &Value, env: &Env) -> Followed<Value> {
-        self.spend(Budget::Bytes, code.text.len())?;
-        let frame = self.frame_for(code, Dialect::PowerShell);
-        self.within(frame, |this| match crate::syntax::powershell::parse(&code.text) {
-            Ok(block) => Session::new(env).script(this, &block),
-            Err(error) => this.unparsed(code, error).map(|()| Value::opaque()),
-        })
+impl<'a> Scoped<'a> for PowerShell<'_, 'a> {
+    fn recorder(&mut self) -> &mut Recorder<'a> {
+        self.recorder
     }
+}
+
+/// Follows PowerShell code, and returns its output.
+pub fn follow(recorder: &mut Recorder, programs: Programs, code: &Value, env: &Env) -> Followed<Value> {
+    recorder.spend(Budget::Bytes, code.text.len())?;
+    let frame = recorder.frame_for(code, Dialect::PowerShell);
+    recorder.within(frame, |recorder| match crate::syntax::powershell::parse(&code.text) {
+        Ok(block) => PowerShell::new(recorder, programs, env).script(&block),
+        Err(error) => recorder.unparsed(code, error).map(|()| Value::opaque()),
+    })
 }
 
 /// For a condition that is one command, whether `-not` turns it round.
@@ -70,10 +76,12 @@ fn is_negated(condition: &Block) -> Option<bool> {
     }
 }
 
-impl Session {
-    fn new(env: &Env) -> Self {
+impl<'r, 'a> PowerShell<'r, 'a> {
+    fn new(recorder: &'r mut Recorder<'a>, programs: Programs<'r>, env: &Env) -> Self {
         let (fallback, stack, functions) = Default::default();
         Self {
+            recorder,
+            programs,
             env: Env { stdin: None, ..env.clone() },
             directories: vec![Rc::clone(&env.cwd)],
             fallback,
@@ -82,32 +90,32 @@ impl Session {
         }
     }
 
-    fn script(mut self, analyzer: &mut Analyzer, block: &Block) -> Followed<Value> {
-        let mut output = self.block(analyzer, block)?;
+    fn script(mut self, block: &Block) -> Followed<Value> {
+        let mut output = self.block(block)?;
         for name in self.functions.keys().cloned().collect::<Vec<_>>() {
             if self.functions.get(&name).is_some_and(|function| !function.called) {
-                output.extend(analyzer.perhaps(|analyzer| self.call(analyzer, &name, Vec::new(), None))?);
+                output.extend(self.perhaps(|this| this.call(&name, Vec::new(), None))?);
             }
         }
         Ok(Value::joined(&output, "\n"))
     }
 
-    fn block(&mut self, analyzer: &mut Analyzer, block: &Block) -> Followed<Items> {
-        let outer = analyzer.after.clone();
-        let mut output = Items::new();
-        for statement in block {
-            let start = analyzer.found.commands.len();
-            output.extend(analyzer.deeper(|analyzer| self.statement(analyzer, statement))?);
-            analyzer.link(Connector::Then, start);
-        }
-        analyzer.after = outer;
-        Ok(output)
+    fn block(&mut self, block: &Block) -> Followed<Items> {
+        self.linked(|this| {
+            let mut output = Items::new();
+            for statement in block {
+                let start = this.recorder.next_command();
+                output.extend(this.deeper(|this| this.statement(statement))?);
+                this.recorder.link(Connector::Then, start);
+            }
+            Ok(output)
+        })
     }
 
     /// Follows a block that might not run.
-    fn branch(&mut self, analyzer: &mut Analyzer, block: &Block) -> Followed<Items> {
+    fn branch(&mut self, block: &Block) -> Followed<Items> {
         let before = self.directories.clone();
-        let output = analyzer.perhaps(|analyzer| self.block(analyzer, block))?;
+        let output = self.perhaps(|this| this.block(block))?;
         self.also_in(before)?;
         Ok(output)
     }
@@ -119,17 +127,17 @@ impl Session {
         if self.directories.len() > limits::DIRECTORIES { Err(EffectsError::DIRECTORIES) } else { Ok(()) }
     }
 
-    fn statement(&mut self, analyzer: &mut Analyzer, statement: &Statement) -> Followed<Items> {
-        analyzer.spend(Budget::Words, 1)?;
+    fn statement(&mut self, statement: &Statement) -> Followed<Items> {
+        self.recorder.spend(Budget::Words, 1)?;
         let mut output = Items::new();
         match statement {
-            Statement::Chain(chain) => output = self.chain(analyzer, chain)?,
-            Statement::Assignment { target, append, value } => self.assign(analyzer, target, *append, value)?,
+            Statement::Chain(chain) => output = self.chain(chain)?,
+            Statement::Assignment { target, append, value } => self.assign(target, *append, value)?,
             Statement::Foreach { name, items, body } => {
-                let items = self.block(analyzer, items)?;
+                let items = self.block(items)?;
                 for item in if items.is_empty() { vec![Value::opaque()] } else { items } {
-                    self.set(analyzer, name, vec![item], false);
-                    output.extend(self.branch(analyzer, body)?);
+                    self.set(name, vec![item], false);
+                    output.extend(self.branch(body)?);
                 }
             }
             Statement::Function { name, body } => {
@@ -137,16 +145,18 @@ impl Session {
             }
             Statement::Parameters(parameters) => {
                 for (name, default) in parameters {
-                    let items = default.as_ref().map(|default| self.evaluate(analyzer, default)).transpose()?;
-                    if let Some(items) = items.filter(|_| !self.env.variables.contains_key(&values::key(name))) {
-                        self.set(analyzer, name, items, false);
+                    let items = default.as_ref().map(|default| self.evaluate(default)).transpose()?;
+                    if let Some(items) = items
+                        && !self.env.variables.contains_key(&values::key(name))
+                    {
+                        self.set(name, items, false);
                     }
                 }
             }
-            Statement::If(blocks) => output = self.conditional(analyzer, blocks)?,
+            Statement::If(blocks) => output = self.conditional(blocks)?,
             Statement::Control(blocks) => {
                 for block in blocks {
-                    output.extend(self.branch(analyzer, block)?);
+                    output.extend(self.branch(block)?);
                 }
             }
         }
@@ -154,76 +164,65 @@ impl Session {
     }
 
     /// The body that runs only if `Test-Path` does not find a file overwrites nothing there.
-    fn conditional(&mut self, analyzer: &mut Analyzer, blocks: &[Block]) -> Followed<Items> {
+    fn conditional(&mut self, blocks: &[Block]) -> Followed<Items> {
         let Some((condition, bodies)) = blocks.split_first() else { return Ok(Items::new()) };
-        let start = analyzer.found.commands.len();
-        let mut output = self.branch(analyzer, condition)?;
-        let tested = match analyzer.found.commands.get(start..) {
+        let start = self.recorder.next_command();
+        let mut output = self.branch(condition)?;
+        let tested = match self.recorder.found().commands.get(start..) {
             Some([test]) if test.name == "test-path" && test.arguments.flags.len() == 1 => {
-                analyzer.found.caused_by(start).find_map(|effect| effect.target())
+                self.recorder.found().caused_by(start).find_map(|effect| effect.target())
             }
             _ => None,
         };
-        let absent = tested.and_then(|target| analyzer.existing_file(target.path()));
+        let absent = tested.and_then(|target| self.recorder.existing_file(target.path()));
         for (index, body) in bodies.iter().enumerate() {
-            let known = absent.clone().filter(|_| is_negated(condition) == Some(index == 0));
+            let known = if is_negated(condition) == Some(index == 0) { absent.clone() } else { None };
             let outer = std::mem::replace(&mut self.env.absent, known);
-            output.extend(self.branch(analyzer, body)?);
+            output.extend(self.branch(body)?);
             self.env.absent = outer;
         }
         Ok(output)
     }
 
-    fn assign(
-        &mut self,
-        analyzer: &mut Analyzer,
-        target: &Expression,
-        append: bool,
-        value: &Statement,
-    ) -> Followed<()> {
+    fn assign(&mut self, target: &Expression, append: bool, value: &Statement) -> Followed<()> {
         let name = match target {
             Expression::Operation(operands) => operands.last().map(|(_, cast)| cast),
             other => Some(other),
         };
         let Some(Expression::Variable(name)) = name else {
             // Setting a property, such as a file's `IsReadOnly`, changes something that we do not follow.
-            self.evaluate(analyzer, target)?;
-            analyzer.record(
-                "=",
-                Rc::new(Arguments { words: vec![Value::new("=")], ..Arguments::default() }),
-                Standing::Plain,
-                &self.env,
-            )?;
-            return self.statement(analyzer, value).map(drop);
+            self.evaluate(target)?;
+            self.recorder.record("=", Rc::new(Arguments::of_word(Value::new("="))), CommandKind::Plain, &self.env)?;
+            return self.statement(value).map(drop);
         };
         match values::only_stage(value) {
-            Some(Kind::Expression(Expression::Table(entries))) => self.set_table(analyzer, name, entries),
+            Some(Kind::Expression(Expression::Table(entries))) => self.set_table(name, entries),
             _ => {
-                let items = self.statement(analyzer, value)?;
-                self.set(analyzer, name, items, append || analyzer.conditional);
+                let items = self.statement(value)?;
+                self.set(name, items, append || self.recorder.is_conditional());
                 Ok(())
             }
         }
     }
 
-    fn chain(&mut self, analyzer: &mut Analyzer, chain: &[(Connector, Vec<Stage>)]) -> Followed<Items> {
+    fn chain(&mut self, chain: &[(Connector, Vec<Stage>)]) -> Followed<Items> {
         let (outer_fallback, outer_branch) = (std::mem::take(&mut self.fallback), self.env.branch.clone());
         let mut output = Items::new();
-        let mut start = analyzer.found.commands.len();
+        let mut start = self.recorder.next_command();
         for (connector, stages) in chain {
             if *connector != Connector::Then {
-                analyzer.link(*connector, start);
-                self.fallback.extend(self.directories.clone().into_iter().filter(|_| *connector == Connector::Or));
+                self.recorder.link(*connector, start);
             }
             if *connector == Connector::Or {
+                self.fallback.extend(self.directories.clone());
                 self.also_in(self.fallback.clone())?;
                 self.env.branch = None;
             }
-            start = analyzer.found.commands.len();
+            start = self.recorder.next_command();
             let mut input = None;
             for stage in stages {
-                input = Some(analyzer.at(stage.span, |analyzer| self.stage(analyzer, stage, input, stages.len() > 1))?);
-                analyzer.link(Connector::Pipe, start);
+                input = Some(self.at(stage.span, |this| this.stage(stage, input, stages.len() > 1))?);
+                self.recorder.link(Connector::Pipe, start);
             }
             output.extend(input.into_iter().flatten());
         }

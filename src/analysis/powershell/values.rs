@@ -1,7 +1,8 @@
 //! Expressions and variables.
 
-use super::{Items, Session};
-use crate::analysis::analyzer::{Analyzer, Budget, Followed};
+use super::{Items, PowerShell};
+use crate::analysis::error::Followed;
+use crate::analysis::recorder::{Budget, Recorder};
 use crate::model::{Flow, Marks, Value};
 use crate::syntax::powershell::tree::{Expression, Kind, Statement};
 
@@ -24,7 +25,7 @@ pub fn only_stage(statement: &Statement) -> Option<&Kind> {
 }
 
 /// Each item of `left` followed by each of `right`.
-pub fn combined(analyzer: &mut Analyzer, left: &Items, separator: &str, right: &Items) -> Followed<Items> {
+pub fn combined(recorder: &mut Recorder, left: &Items, separator: &str, right: &Items) -> Followed<Items> {
     if left.is_empty() || right.is_empty() {
         return Ok([left.as_slice(), right].concat());
     }
@@ -32,13 +33,13 @@ pub fn combined(analyzer: &mut Analyzer, left: &Items, separator: &str, right: &
         return Ok(vec![Value::joined(left.iter().chain(right), "").obscured()]);
     }
     let pairs = left.iter().flat_map(|first| right.iter().map(move |second| Value::joined([first, second], separator)));
-    pairs.map(|value| analyzer.spend_on(&value).map(|()| value)).collect()
+    pairs.map(|value| recorder.spend_on(&value).map(|()| value)).collect()
 }
 
-impl Session {
-    pub(super) fn set(&mut self, analyzer: &Analyzer, name: &str, items: Items, keep_old: bool) {
+impl PowerShell<'_, '_> {
+    pub(super) fn set(&mut self, name: &str, items: Items, keep_old: bool) {
         let exported = name.starts_with("env:");
-        self.env.update(&key(name), analyzer.site, |variable| {
+        self.env.update(&key(name), self.recorder.site(), |variable| {
             variable.exported = exported;
             variable.items.retain(|_| keep_old && !exported);
             variable.items.extend(items.into_iter().map(|item| ("0".to_owned(), item)));
@@ -46,25 +47,20 @@ impl Session {
     }
 
     /// Keeps a table's keys, for splatting.
-    pub(super) fn set_table(
-        &mut self,
-        analyzer: &mut Analyzer,
-        name: &str,
-        entries: &[(Expression, Statement)],
-    ) -> Followed<()> {
+    pub(super) fn set_table(&mut self, name: &str, entries: &[(Expression, Statement)]) -> Followed<()> {
         let mut items = Vec::new();
         for (key, value) in entries {
-            let key = format!("-{}", Value::joined(&self.evaluate(analyzer, key)?, "").text);
-            items.extend(self.statement(analyzer, value)?.into_iter().map(|item| (key.clone(), item)));
+            let key = format!("-{}", Value::joined(&self.evaluate(key)?, "").text);
+            items.extend(self.statement(value)?.into_iter().map(|item| (key.clone(), item)));
         }
-        self.env.update(&key(name), analyzer.site, |variable| variable.items = items);
+        self.env.update(&key(name), self.recorder.site(), |variable| variable.items = items);
         Ok(())
     }
 
-    pub(super) fn variable(&self, analyzer: &Analyzer, name: &str) -> Items {
+    pub(super) fn variable(&self, name: &str) -> Items {
         let named = |name: &str| {
             self.env
-                .variable(name, analyzer.site)
+                .variable(name, self.recorder.site())
                 .map(|variable| variable.items.iter().map(|item| item.1.clone()).collect())
         };
         let known = named(&key(name)).or_else(|| named(&name.strip_prefix("env:")?.to_uppercase()));
@@ -72,7 +68,9 @@ impl Session {
             "home" | "env:userprofile" => named("HOME").unwrap_or_default(),
             "env:temp" | "env:tmp" => vec![Value::guessed("/tmp")],
             "pwd" => self.directories.iter().map(|directory| Value::new(directory.as_ref())).collect(),
-            "profile" => vec![Value::guessed(format!("{}/Documents/PowerShell/profile.ps1", analyzer.site.home))],
+            "profile" => {
+                vec![Value::guessed(format!("{}/Documents/PowerShell/profile.ps1", self.recorder.site().home))]
+            }
             "true" | "false" => vec![Value::new(name)],
             "null" => Items::new(),
             "lastexitcode" | "pid" | "?" => vec![Value::unknown(Flow::default())],
@@ -80,55 +78,55 @@ impl Session {
         })
     }
 
-    pub(super) fn evaluate_all(&mut self, analyzer: &mut Analyzer, expressions: &[Expression]) -> Followed<Vec<Items>> {
-        expressions.iter().map(|expression| self.evaluate(analyzer, expression)).collect()
+    pub(super) fn evaluate_all(&mut self, expressions: &[Expression]) -> Followed<Vec<Items>> {
+        expressions.iter().map(|expression| self.evaluate(expression)).collect()
     }
 
-    pub(super) fn evaluate(&mut self, analyzer: &mut Analyzer, expression: &Expression) -> Followed<Items> {
+    pub(super) fn evaluate(&mut self, expression: &Expression) -> Followed<Items> {
         let items = match expression {
-            Expression::Text(text) => vec![analyzer.literal(text)],
-            Expression::Variable(name) | Expression::Splat(name) => self.variable(analyzer, name),
-            Expression::Group(block) => self.block(analyzer, block)?,
-            Expression::List(items) => self.evaluate_all(analyzer, items)?.concat(),
+            Expression::Text(text) => vec![self.recorder.literal(text)],
+            Expression::Variable(name) | Expression::Splat(name) => self.variable(name),
+            Expression::Group(block) => self.block(block)?,
+            Expression::List(items) => self.evaluate_all(items)?.concat(),
             Expression::Joined(parts) => {
-                let parts = self.evaluate_all(analyzer, parts)?;
-                parts.iter().try_fold(Items::new(), |whole, part| combined(analyzer, &whole, "", part))?
+                let parts = self.evaluate_all(parts)?;
+                parts.iter().try_fold(Items::new(), |whole, part| combined(self.recorder, &whole, "", part))?
             }
             Expression::Script(block) => {
-                let output = self.branch(analyzer, block)?;
+                let output = self.branch(block)?;
                 vec![Value { flow: Flow::of_all(&output), ..Value::new(SCRIPT) }]
             }
             Expression::Table(entries) => {
                 let mut inside = Items::new();
                 for (key, value) in entries {
-                    self.evaluate(analyzer, key)?;
-                    inside.extend(self.statement(analyzer, value)?);
+                    self.evaluate(key)?;
+                    inside.extend(self.statement(value)?);
                 }
                 vec![Value::joined(&inside, "").obscured()]
             }
             Expression::Type(name, inside) => {
-                self.evaluate_all(analyzer, inside)?;
+                self.evaluate_all(inside)?;
                 vec![Value::new(format!("[{name}]"))]
             }
             Expression::Access(object, steps) => {
-                let object = self.evaluate(analyzer, object)?;
-                steps.iter().try_fold(object, |object, step| self.step(analyzer, object, step))?
+                let object = self.evaluate(object)?;
+                steps.iter().try_fold(object, |object, step| self.step(object, step))?
             }
-            Expression::Operation(operands) => self.operation(analyzer, operands)?,
+            Expression::Operation(operands) => self.operation(operands)?,
         };
-        analyzer.spend(Budget::Words, items.len())?;
-        items.iter().try_for_each(|item| analyzer.spend_on(item))?;
+        self.recorder.spend(Budget::Words, items.len())?;
+        items.iter().try_for_each(|item| self.recorder.spend_on(item))?;
         Ok(items)
     }
 
-    fn operation(&mut self, analyzer: &mut Analyzer, operands: &[(String, Expression)]) -> Followed<Items> {
+    fn operation(&mut self, operands: &[(String, Expression)]) -> Followed<Items> {
         let mut result = Items::new();
         for (operator, operand) in operands {
-            let right = self.evaluate(analyzer, operand)?;
+            let right = self.evaluate(operand)?;
             result = match operator.as_str() {
                 "cast" if result.first().is_some_and(|kind| kind.text == "[void]") => Items::new(),
                 "" | "," | "cast" => right,
-                "+" if result.len() <= 1 => combined(analyzer, &result, "", &right)?,
+                "+" if result.len() <= 1 => combined(self.recorder, &result, "", &right)?,
                 "+" | "??" | ":" => [result, right].concat(),
                 "?" => right,
                 "-join" => vec![Value::joined(&result, &Value::joined(&right, "").text)],

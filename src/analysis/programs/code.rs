@@ -1,26 +1,17 @@
-//! Text that becomes code: shells, interpreters and scripts written earlier in the line.
+//! Text that becomes code: shells, interpreters, shell escapes and scripts written earlier in the line.
 
 use std::rc::Rc;
 
-use super::Call;
-use crate::analysis::analyzer::{Analyzer, Followed};
+use base64::Engine;
+
+use super::{Call, NewShell};
 use crate::analysis::env::{Env, Outcome};
-use crate::analysis::files::is_standard_input;
-use crate::model::Standing;
+use crate::analysis::error::Followed;
+use crate::analysis::recorder::{Recorder, is_standard_input};
+use crate::catalog::{Language, Role, Scope};
 use crate::model::{Flow, Marks, Value};
 use crate::path;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Language {
-    Shell,
-    PowerShell,
-    Python,
-    JavaScript,
-    Perl,
-    Ruby,
-    Php,
-    Awk,
-}
+use crate::syntax::bash;
 
 /// How code reaches what runs it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,10 +21,13 @@ pub enum Via {
     Stream,
 }
 
-/// Why unknown code with this origin is worth a question. Nothing, for a local program's output.
+/// Why unknown code from these sources is worth a question. Nothing, for a local program's output.
 pub fn unknown_marks(flow: &Flow, via: Via) -> Marks {
-    let unknown = flow.marks.any(Marks::OPAQUE) || (via == Via::Argument && flow.marks.any(Marks::FILE));
-    flow.marks.only(Marks::NETWORK | Marks::DECODED) | if unknown { Marks::OPAQUE } else { Marks::NONE }
+    let mut marks = flow.marks & (Marks::NETWORK | Marks::DECODED | Marks::OPAQUE);
+    if via == Via::Argument && flow.marks.any(Marks::FILE) {
+        marks |= Marks::OPAQUE;
+    }
+    marks
 }
 
 /// deno and uv run a script from its address.
@@ -41,138 +35,175 @@ pub fn is_url(script: &str) -> bool {
     script.starts_with("https://") || script.starts_with("http://")
 }
 
-impl Analyzer<'_> {
-    /// Notes where a command's code comes from, and returns the code if there is any to follow.
-    pub fn vet_code(&mut self, command: usize, mut code: Value, via: Via) -> Option<Value> {
-        if via == Via::Stream {
-            code.flow.marks = code.flow.marks.without(Marks::FILE);
-        }
-        let marks = unknown_marks(&code.flow, via);
-        let doubt = if code.is_known() { Marks::NONE } else { Marks::GUESSED };
-        self.mark_code(
-            command,
-            doubt | if code.is_blank() && !code.is_known() { marks } else { marks.without(Marks::OPAQUE) },
-        );
-        (!code.is_blank()).then_some(code)
-    }
+/// Decodes base64, with or without padding and line breaks.
+pub fn decode_base64(text: &str) -> Option<Vec<u8>> {
+    let compact: String = text.chars().filter(|next| !next.is_whitespace() && *next != '=').collect();
+    base64::engine::general_purpose::STANDARD_NO_PAD.decode(compact).ok()
+}
 
-    /// Follows code that `command` hands to a new shell.
+/// Notes where a command's code comes from, and returns the code if there is any to follow.
+pub fn vet_code(recorder: &mut Recorder, command: usize, mut code: Value, via: Via) -> Option<Value> {
+    if via == Via::Stream {
+        code.flow.marks -= Marks::FILE;
+    }
+    let mut marks = unknown_marks(&code.flow, via);
+    if code.is_known() || !code.is_blank() {
+        marks -= Marks::OPAQUE;
+    }
+    if !code.is_known() {
+        marks |= Marks::GUESSED;
+    }
+    recorder.mark_code(command, marks);
+    (!code.is_blank()).then_some(code)
+}
+
+impl Call<'_> {
+    /// Follows code that the program hands to a new shell. `arguments` start at `$1`.
     pub fn shell_code(
-        &mut self,
-        command: usize,
+        &self,
+        recorder: &mut Recorder,
         code: Value,
         via: Via,
         arguments: Vec<Value>,
         env: &Env,
     ) -> Followed<Outcome> {
-        let exits = self
-            .found
-            .commands
-            .get(command)
-            .is_some_and(|shell| shell.name.ends_with("sh") && shell.name != "ssh" && shell.arguments.has("-e"));
-        match self.vet_code(command, code, via) {
-            Some(code) => self.new_shell(&code, arguments, env, exits),
-            None => {
-                Ok(Outcome::new(env.input().map_or_else(|| Value::unknown(Flow::default()), |input| input.obscured())))
-            }
+        let Some(code) = vet_code(recorder, self.command, code, via) else {
+            let output = env.input().map_or_else(|| Value::unknown(Flow::default()), |input| input.obscured());
+            return Ok(Outcome::new(output));
+        };
+        let shell = NewShell { code, arguments, env, exits_on_error: self.arguments.switched(Role::Errexit) };
+        self.programs.dispatch.shell(shell, recorder, self.programs)
+    }
+
+    /// Follows PowerShell code that the program runs, whose output is then the program's.
+    pub fn powershell_code(&mut self, recorder: &mut Recorder, code: Value, via: Via) -> Followed<()> {
+        if let Some(code) = vet_code(recorder, self.command, code, via) {
+            let output = self.programs.dispatch.powershell(&code, &self.env, recorder, self.programs)?;
+            self.prints(output);
         }
+        Ok(())
     }
 
     /// Finds an interpreter's code: in an option, a script or standard input.
-    pub(super) fn interpret(&mut self, call: &mut Call) -> Followed<()> {
-        let Some(language) = call.row.language else { return Ok(()) };
-        let arguments = Rc::clone(&call.arguments);
-        let operands = arguments.operands.as_slice();
-        if let Some(module) = arguments.values("module").next() {
-            call.outcome =
-                Some(self.run_as(Standing::Delegated, [std::slice::from_ref(module), operands].concat(), &call.env)?);
+    pub(super) fn interpret(&mut self, recorder: &mut Recorder) -> Followed<()> {
+        let Some(language) = self.entry.language else { return Ok(()) };
+        let arguments = Rc::clone(&self.arguments);
+        if arguments.mentions(Role::Command) {
             return Ok(());
         }
-        let inline: Vec<&Value> = arguments.values("code").collect();
-        let (code, via, rest) = match operands.split_first() {
-            _ if !inline.is_empty() => (Value::joined(inline, "\n"), Via::Argument, operands),
-            Some((code, rest)) if arguments.switched("inline") || call.row.operands.starts_with("code") => {
-                (code.clone(), Via::Argument, rest)
+        let (code, via, rest) = self.find_code(recorder, &arguments.operands)?;
+        for file in rest {
+            if arguments.switched(Role::InPlace) {
+                self.edit_in_place(recorder, file)?;
+            } else if arguments.switched(Role::Lines) {
+                self.read_input(recorder, file, false)?;
             }
+        }
+        let code_arguments = match rest.split_first() {
+            // After `-c code`, the first operand is `$0`.
+            Some((name, others)) if via == Via::Argument => {
+                self.env.export("0", name.clone(), recorder.site());
+                others
+            }
+            Some((dash, others)) if dash.text == "-" => others,
+            _ => rest,
+        };
+        self.run_code(recorder, language, code, via, code_arguments.to_vec())
+    }
+
+    /// The code, how it arrives, and the operands that follow it.
+    fn find_code<'v>(&mut self, recorder: &mut Recorder, operands: &'v [Value]) -> Followed<(Value, Via, &'v [Value])> {
+        let inline: Vec<&Value> = self.arguments.values(Role::Code).collect();
+        if !inline.is_empty() {
+            return Ok((Value::joined(inline, "\n"), Via::Argument, operands));
+        }
+        let operand_is_code = self.arguments.switched(Role::Inline)
+            || self.entry.operands().first().is_some_and(|operand| operand.role == Role::Code);
+        Ok(match operands.split_first() {
+            Some((code, rest)) if operand_is_code => (code.clone(), Via::Argument, rest),
             Some((script, rest)) if is_url(&script.text) => {
-                self.connect(&script.text, call.actor());
+                recorder.connect(&script.text, self.actor());
                 (Value::unknown(Flow::marked(Marks::NETWORK)), Via::Stream, rest)
             }
-            Some((script, rest))
-                if !(is_standard_input(&script.text) || (language == Language::Shell && arguments.has("-s"))) =>
-            {
-                let mut code = self.load(call, script, false)?;
+            Some((script, rest)) if !is_standard_input(&script.text) && !self.arguments.switched(Role::Stdin) => {
+                let mut code = self.load(recorder, script, false)?;
                 code.flow.reads.clear();
                 (code, Via::Stream, rest)
             }
             _ => {
-                let code = call.data();
-                call.env.stdin = None;
+                let code = self.data();
+                self.env.stdin = None;
                 (code, Via::Stream, operands)
             }
-        };
-        if arguments.switched("lines") || arguments.switched("inplace") {
-            for file in rest {
-                if arguments.switched("inplace") {
-                    self.edit_in_place(call, file)?
-                } else {
-                    self.read_input(call, file, false)?
-                }
-            }
-        }
-        // After `-c code`, the first operand is `$0`.
-        let skipped = via == Via::Argument || rest.first().is_some_and(|word| word.text == "-");
-        if let Some(name) = rest.first().filter(|_| via == Via::Argument) {
-            call.env.export("0", name.clone(), self.site);
-        }
-        self.run_code(call, language, code, via, rest.iter().skip(usize::from(skipped)).cloned().collect())
+        })
     }
 
     fn run_code(
         &mut self,
-        call: &mut Call,
+        recorder: &mut Recorder,
         language: Language,
         code: Value,
         via: Via,
         arguments: Vec<Value>,
     ) -> Followed<()> {
+        let dispatch = self.programs.dispatch;
         match language {
-            Language::Shell => call.outcome = Some(self.shell_code(call.command, code, via, arguments, &call.env)?),
-            Language::PowerShell => {
-                if let Some(code) = self.vet_code(call.command, code, via) {
-                    let output = self.powershell(&code, &call.env)?;
-                    call.prints(output);
-                }
-            }
+            Language::Shell => self.outcome = Some(self.shell_code(recorder, code, via, arguments, &self.env)?),
+            Language::PowerShell => self.powershell_code(recorder, code, via)?,
             // Unknown text inside a program is taken to be data, as in `json.loads('$body')`.
-            _ if code.is_blank() || code.is_known() => {
-                if let Some(code) = self.vet_code(call.command, code, via) {
-                    self.inline(call, language, &code)?;
+            _ if !code.is_blank() && !code.is_known() => dispatch.inline(language, &code, recorder, self)?,
+            _ => {
+                if let Some(code) = vet_code(recorder, self.command, code, via) {
+                    dispatch.inline(language, &code, recorder, self)?;
                 }
             }
-            _ => self.inline(call, language, &code)?,
         }
         Ok(())
     }
 
-    /// Follows a file that the line wrote and now runs.
-    pub(super) fn run_script(&mut self, call: &mut Call, script: &Value) -> Followed<()> {
+    /// Follows a file that is run as a program, in the language that its first line or its name gives.
+    pub(super) fn run_script(&mut self, recorder: &mut Recorder, script: &Value) -> Followed<()> {
+        let catalog = self.programs.catalog;
+        let language_of = |word: &str| catalog.find(&Scope::default(), path::name(word))?.language;
         let first_line = script.text.lines().next().and_then(|line| line.strip_prefix("#!"));
-        let language = match (first_line, call.name.rsplit('.').next()) {
-            (Some(line), _) => line.split_whitespace().find_map(|word| super::table::find(path::name(word)).language),
+        let language = match (first_line, self.name.rsplit('.').next()) {
+            (Some(line), _) => line.split_whitespace().find_map(language_of),
             (None, Some("py")) => Some(Language::Python),
             (None, Some("js" | "mjs" | "cjs" | "ts")) => Some(Language::JavaScript),
             (None, Some("ps1")) => Some(Language::PowerShell),
             (None, _) => Some(Language::Shell),
         };
-        self.amend(Some(call.command), |command| command.input.merge(&script.flow));
-        let arguments = call.arguments.rest().to_vec();
+        recorder.amend(Some(self.command), |command| command.input.merge(&script.flow));
+        let Some(language) = language else { return Ok(()) };
         // The output of a compiler or a filter is a program on disk like any other.
         let script = if script.is_blank() {
-            Value::unknown(Flow::marked(script.flow.marks.without(Marks::OPAQUE)))
+            Value::unknown(Flow::marked(script.flow.marks - Marks::OPAQUE))
         } else {
             script.clone()
         };
-        language.map_or(Ok(()), |language| self.run_code(call, language, script, Via::Stream, arguments))
+        self.run_code(recorder, language, script, Via::Stream, self.arguments.rest().to_vec())
+    }
+
+    /// Follows each line, in the arguments or on standard input, that hands the rest of itself to a shell.
+    pub(super) fn follow_escapes(&mut self, recorder: &mut Recorder) -> Followed<()> {
+        let starts = &self.program.escapes;
+        if starts.is_empty() {
+            return Ok(());
+        }
+        let (input, env) = (self.env.input(), Env { stdin: None, ..self.env.clone() });
+        for text in self.arguments.rest().iter().chain(input.as_deref()) {
+            for line in text.text.lines().map(str::trim_start) {
+                let code = starts.iter().find_map(|start| {
+                    let rest = line.strip_prefix(start)?;
+                    if start.ends_with('"') { rest.split('"').next() } else { Some(rest) }
+                });
+                // What does not parse may be data that only looks like an escape.
+                if let Some(code) = code.filter(|code| bash::parse(code).is_ok()) {
+                    let outcome = self.shell_code(recorder, text.with_text(code), Via::Stream, Vec::new(), &env)?;
+                    self.inputs.push(outcome.output);
+                }
+            }
+        }
+        Ok(())
     }
 }

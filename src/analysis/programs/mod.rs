@@ -1,242 +1,191 @@
-//! What a program does with its arguments: a table for most of it, and a function where a table cannot say.
+//! Following one program: its words are sorted by its entry in the catalog, and each role is applied.
 
-mod archive;
-mod binding;
-mod cmdlets;
+mod call;
 mod code;
-mod escapes;
-mod find;
-mod git;
-mod git_settings;
-mod inline;
 mod options;
-mod output;
 mod roles;
-mod row;
-mod search;
-mod table;
-mod text;
-mod transfer;
-mod wrappers;
+mod wrapped;
 
 use std::rc::Rc;
 
-pub use binding::{Given, cmdlet_named};
-pub use code::Via;
-pub use output::{absence, decode_base64, formatted, located};
-use row::{CONTAINED, NETWORK, PURE, Row, SELECTS, SUMMARY, TRANSPARENT};
+pub use call::Call;
+pub use code::{Via, decode_base64, vet_code};
+pub use roles::remote_path;
+pub use wrapped::{item, split_words};
 
-use super::analyzer::{Analyzer, Followed};
 use super::env::{Env, Outcome};
-use super::files::Actor;
-use crate::model::Found;
-use crate::model::How;
-use crate::model::{Arguments, Standing};
-use crate::model::{Flow, Marks, Value};
+use super::error::Followed;
+use super::recorder::{Recorder, Scoped};
+use crate::catalog::{Catalog, Handler, Language, Program, Role, Traits};
+use crate::model::{Arguments, CommandKind, Flow, Marks, Value};
 use crate::path::{self, Platform};
-use crate::syntax::UNKNOWN;
 
-const PROXIES: [&str; 6] = ["http_proxy", "https_proxy", "all_proxy", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"];
-
-/// One run of a program.
-pub struct Call {
-    command: usize,
-    name: String,
-    /// The row of the innermost subcommand that the table has.
-    row: &'static Row,
-    arguments: Rc<Arguments>,
-    env: Env,
-    /// The contents of the files that it reads and may show.
-    inputs: Vec<Value>,
-    /// The files that its output goes to.
-    outputs: Vec<Value>,
-    /// Set by whatever knows better than the default.
-    outcome: Option<Outcome>,
-    described: bool,
-    /// Nothing has been seen that could change local work beyond the effects found.
-    contained: bool,
+/// What a program can hand its work to. Each of these runs programs in turn.
+pub trait Dispatch {
+    /// Runs the function that an entry names.
+    fn handler(&self, handler: Handler, recorder: &mut Recorder, call: &mut Call) -> Followed<()>;
+    /// Follows a program in a language other than a shell's.
+    fn inline(&self, language: Language, code: &Value, recorder: &mut Recorder, call: &mut Call) -> Followed<()>;
+    /// Follows code in a new POSIX shell.
+    fn shell(&self, shell: NewShell, recorder: &mut Recorder, programs: Programs) -> Followed<Outcome>;
+    /// Follows PowerShell code, and returns its output.
+    fn powershell(&self, code: &Value, env: &Env, recorder: &mut Recorder, programs: Programs) -> Followed<Value>;
 }
 
-impl Call {
-    fn actor(&self) -> Actor<'_> {
-        Actor { command: Some(self.command), env: &self.env }
-    }
-
-    /// The files that it reads or, if it is given none, its standard input.
-    fn data(&self) -> Value {
-        match self.env.input().filter(|_| self.inputs.is_empty()) {
-            Some(input) => Rc::unwrap_or_clone(input),
-            None => Value::joined(&self.inputs, ""),
-        }
-    }
-
-    fn writes_are_known(&self, program: &Value) -> bool {
-        let is_installed = matches!(path::parent(&program.text), None | Some("/bin" | "/usr/bin"));
-        if !is_installed || !program.is_known() {
-            return false;
-        }
-        if matches!(self.arguments.rest(), [only] if only.text == "--version") {
-            return true;
-        }
-        let has_writing_options = self.row.has(row::WHOLE_WORDS)
-            || ["write", "inplace", "shell", "impure"].iter().any(|role| self.row.options.contains(role));
-        let may_hide_option = |word: &Value| word.text.starts_with(UNKNOWN) && word.flow.found.is_empty();
-        if has_writing_options && self.arguments.operands.iter().any(may_hide_option) {
-            return false;
-        }
-        self.described || (self.contained && !self.arguments.flags.iter().any(|flag| flag.role == "impure"))
-    }
-
-    fn prints(&mut self, output: Value) {
-        self.outcome = Some(Outcome::new(output));
-    }
-
-    /// Output that cannot be known, but carries whatever went in.
-    fn usual_output(&self) -> Value {
-        let data = self.data();
-        let mut output =
-            data.obscured().marked(Flow::of_all(&self.arguments.words).marks.only(Marks::NETWORK | Marks::DECODED));
-        if self.row.has(SELECTS) {
-            let narrow = |found: &Rc<Found>| {
-                let mut found = Found::clone(found);
-                found.filter.narrowed = true;
-                Rc::new(found)
-            };
-            output.flow.found = data.flow.found.iter().map(narrow).collect();
-        }
-        if self.row.has(SUMMARY) || self.arguments.switched("quiet") {
-            output.flow.reads.clear();
-        }
-        output
-    }
+/// How a child shell is started.
+pub struct NewShell<'e> {
+    pub code: Value,
+    /// From `$1` on.
+    pub arguments: Vec<Value>,
+    pub env: &'e Env,
+    pub exits_on_error: bool,
 }
 
-/// Sorts the words of a command by what the table says of the program `name`.
-pub fn arguments(name: &str, words: Vec<Value>) -> Arguments {
-    options::parse(table::find(name), words).1
+/// A command whose words have been sorted.
+pub struct Sorted<'a> {
+    /// The program's base name, or a cmdlet's full name.
+    pub name: String,
+    /// The program's entry.
+    pub program: &'a Program,
+    /// The entry of its innermost subcommand, or else the same.
+    pub entry: &'a Program,
+    pub arguments: Arguments,
 }
 
-impl Analyzer<'_> {
+/// Follows programs, by what a catalog says of them.
+#[derive(Clone, Copy)]
+pub struct Programs<'a> {
+    catalog: Catalog<'a>,
+    dispatch: &'a dyn Dispatch,
+}
+
+impl<'a> Programs<'a> {
+    /// Follows what `catalog` describes, and hands the rest to `dispatch`.
+    pub fn new(catalog: Catalog<'a>, dispatch: &'a dyn Dispatch) -> Self {
+        Self { catalog, dispatch }
+    }
+
+    /// Sorts the words of a command by what the catalog says of the program `name`.
+    pub fn arguments(self, name: &str, words: Vec<Value>) -> Arguments {
+        options::sort(self.catalog, name.to_owned(), words).arguments
+    }
+
     /// Follows one program, and whatever it runs.
-    pub fn run(&mut self, words: Vec<Value>, env: &Env) -> Followed<Outcome> {
-        self.run_as(Standing::Plain, words, env)
+    pub fn run(self, recorder: &mut Recorder, words: Vec<Value>, env: &Env) -> Followed<Outcome> {
+        self.run_as(recorder, CommandKind::Plain, words, env)
     }
 
-    fn run_as(&mut self, standing: Standing, words: Vec<Value>, env: &Env) -> Followed<Outcome> {
+    /// Runs a command once for each group of arguments, and gathers the output.
+    pub fn run_each(
+        self,
+        recorder: &mut Recorder,
+        commands: impl Iterator<Item = Vec<Value>>,
+        env: &Env,
+    ) -> Followed<Outcome> {
+        let env = Env { stdin: None, ..env.clone() };
+        let mut output = Value::default();
+        for words in commands {
+            output.append(&self.run(recorder, words, &env)?.output);
+        }
+        Ok(Outcome::new(output))
+    }
+
+    fn run_as(self, recorder: &mut Recorder, kind: CommandKind, words: Vec<Value>, env: &Env) -> Followed<Outcome> {
         let Some(program) = words.first() else {
             return Ok(Outcome::new(Value::default()));
         };
-        let name = self.program_name(&program.text);
-        let (row, arguments) = options::parse(table::find(&name), words);
-        self.run_sorted(standing, name, row, arguments, env)
+        let name = program_name(&program.text, recorder.site().platform);
+        self.run_sorted(recorder, kind, options::sort(self.catalog, name, words), env)
     }
 
-    fn run_sorted(
-        &mut self,
-        standing: Standing,
-        name: String,
-        row: &'static Row,
-        arguments: Arguments,
+    /// Follows a command whose words are already sorted, as a cmdlet's are by PowerShell.
+    pub fn run_sorted(
+        self,
+        recorder: &mut Recorder,
+        kind: CommandKind,
+        sorted: Sorted<'a>,
         env: &Env,
     ) -> Followed<Outcome> {
-        let program = arguments.words.first().cloned().unwrap_or_default();
+        let Sorted { name, program, entry, arguments } = sorted;
         let arguments = Rc::new(arguments);
-        let declared = self.wrappers.iter().find(|wrapper| wrapper.name == name);
-        let transparent =
-            (row.has(TRANSPARENT) || declared.is_some_and(|wrapper| wrapper.trusted)) && !program.text.contains('/');
-        let command = self.record(&name, Rc::clone(&arguments), standing, env)?;
-        let (inputs, outputs) = Default::default();
+        let command = recorder.record(&name, Rc::clone(&arguments), kind, env)?;
         let mut call = Call {
+            programs: self,
             command,
             name,
-            row,
+            program,
+            entry,
             arguments,
             env: env.clone(),
-            inputs,
-            outputs,
+            inputs: Vec::new(),
+            outputs: Vec::new(),
             outcome: None,
-            described: row.has(PURE),
-            contained: row.has(CONTAINED | TRANSPARENT),
+            described: entry.has(Traits::PURE),
+            contained: entry.has(Traits::CONTAINED | Traits::TRANSPARENT),
         };
-        let first_inner = self.found.commands.len();
-        self.deeper(|this| this.under(command, |this| this.follow_call(&mut call, &program, declared.is_some())))?;
-        let wraps = self.found.commands.len() > first_inner;
+        recorder.deeper(|recorder| recorder.under(command, |recorder| follow(recorder, &mut call, kind)))?;
+
+        let is_trusted_wrapper = self.catalog.wrapper(&call.name).is_some_and(|wrapper| wrapper.trusted);
+        let is_transparent = (entry.has(Traits::TRANSPARENT) || is_trusted_wrapper)
+            && !call.written_name().text.contains('/')
+            && recorder.next_command() > command + 1;
         let input = env.input();
-        let writes_are_known = call.writes_are_known(&program);
-        self.amend(Some(command), |command| {
+        recorder.amend(Some(command), |command| {
             command.described = call.described;
             command.writes_are_known =
-                if env.remote { env.mounts.is_empty() } else { writes_are_known && !command.altered };
+                if env.remote { env.mounts.is_empty() } else { call.writes_are_known() && !command.altered };
             command.input.merge(&Flow::of_all(input.as_deref()));
             command.given.extend(input.filter(|input| !input.is_blank()));
-            if transparent && wraps {
-                command.standing = Standing::Transparent;
+            if is_transparent {
+                command.kind = CommandKind::Transparent;
             }
         });
-        self.finish(call)
+        call.finish(recorder)
     }
+}
 
-    fn program_name(&self, written: &str) -> String {
-        let name = path::name(written).rsplit('\\').next().unwrap_or_default();
-        let foreign = self.site.platform != Platform::Linux || name.to_ascii_lowercase().ends_with(".exe");
-        let name = if foreign { name.to_lowercase() } else { name.to_owned() };
-        let stem = [".exe", ".cmd", ".bat", ".com"].iter().find_map(|ending| name.strip_suffix(ending));
-        // zsh reads `=git` as the path of git.
-        stem.unwrap_or(&name).trim_start_matches('=').to_owned()
-    }
+/// The name by which a program is looked up and rules know it.
+fn program_name(written: &str, platform: Platform) -> String {
+    let name = path::name(written).rsplit('\\').next().unwrap_or_default();
+    let ignores_case = platform != Platform::Linux || name.to_ascii_lowercase().ends_with(".exe");
+    let name = if ignores_case { name.to_lowercase() } else { name.to_owned() };
+    let stem = [".exe", ".cmd", ".bat", ".com"].iter().find_map(|ending| name.strip_suffix(ending));
+    // zsh reads `=git` as the path of git.
+    stem.unwrap_or(&name).trim_start_matches('=').to_owned()
+}
 
-    fn follow_call(&mut self, call: &mut Call, program: &Value, declared_wrapper: bool) -> Followed<()> {
-        self.mark_code(call.command, program.flow.marks.only(Marks::NETWORK | Marks::DECODED));
-        if code::is_url(&program.text)
-            && self.found.commands.get(call.command).is_some_and(|it| it.standing == Standing::Delegated)
-        {
-            self.mark_code(call.command, Marks::NETWORK);
-        }
-        if call.name.contains(UNKNOWN) {
-            self.mark_code(call.command, code::unknown_marks(&program.flow, Via::Argument));
-            // It may well be empty or a wrapper, as `$SUDO` is.
-            if program.text.len() == 1 {
-                let rest = call.arguments.rest().iter().skip_while(|word| word.is_blank()).cloned().collect();
-                self.run(rest, &call.env)?;
-            }
-            return Ok(());
-        }
-        if let Some(script) = self.written(program, &call.env).filter(|_| program.text.contains(['/', '.'])) {
-            self.run_script(call, &script)?;
-        }
-        if !call.arguments.switched("dry") {
-            self.apply_roles(call)?;
-            if call.name == "git" {
-                git_settings::inherit(self, call)?;
-            }
-            escapes::follow(self, call)?;
-            if let Some(special) = call.row.special {
-                special(self, call)?;
-            }
-        }
-        if declared_wrapper {
-            self.run_declared(call)?;
-        }
-        Ok(())
+fn follow(recorder: &mut Recorder, call: &mut Call, kind: CommandKind) -> Followed<()> {
+    let written = call.written_name();
+    recorder.mark_code(call.command, written.flow.marks & (Marks::NETWORK | Marks::DECODED));
+    if kind == CommandKind::Delegated && code::is_url(&written.text) {
+        recorder.mark_code(call.command, Marks::NETWORK);
     }
-
-    fn finish(&mut self, mut call: Call) -> Followed<Outcome> {
-        let mut outcome = call.outcome.take().unwrap_or_else(|| Outcome::new(call.usual_output()));
-        if call.row.has(NETWORK) && !call.arguments.switched("dry") {
-            let mut sent = Flow::of_all(call.arguments.words.iter().chain(&call.inputs));
-            sent.merge(&Flow::of_all(call.env.input().as_deref()));
-            self.expose(&sent, How::Send);
-            for proxy in PROXIES.iter().flat_map(|name| call.env.handed_on(name)) {
-                self.connect(&proxy.text, call.actor());
-            }
-            outcome.output = outcome.output.marked(Marks::NETWORK);
+    if !path::is_known(&call.name) {
+        recorder.mark_code(call.command, code::unknown_marks(&written.flow, Via::Argument));
+        // It may well be empty or a wrapper, as `$SUDO` is.
+        if written.text.is_wholly_unknown() {
+            let rest = call.arguments.rest().iter().skip_while(|word| word.is_blank()).cloned().collect();
+            call.run(recorder, rest)?;
         }
-        for file in &call.outputs {
-            self.write(How::Overwrite, file, &outcome.output, call.actor())?;
-        }
-        if !call.outputs.is_empty() {
-            outcome.output = Value::default();
-        }
-        Ok(outcome)
+        return Ok(());
     }
+    if written.text.contains(['/', '.'])
+        && let Some(script) = recorder.written(&written, &call.env)
+    {
+        let file = Some(recorder.absolute(&written.text, &call.env).into());
+        call.run_script(recorder, &Value { file, ..Rc::unwrap_or_clone(script) })?;
+    }
+    if !call.arguments.switched(Role::Dry) {
+        call.apply_roles(recorder)?;
+        call.run_wrapped(recorder)?;
+        call.interpret(recorder)?;
+        call.follow_escapes(recorder)?;
+        for handler in [call.program.shared_handler, call.entry.handler].into_iter().flatten() {
+            call.programs.dispatch.handler(handler, recorder, call)?;
+        }
+    }
+    if call.programs.catalog.wrapper(&call.name).is_some() {
+        call.run_declared(recorder)?;
+    }
+    Ok(())
 }

@@ -1,37 +1,16 @@
-//! Sorting a command's words into subcommands, flags and operands, by its row.
+//! Sorting a command's words into subcommands, flags and operands, by its entry in the catalog.
 
-use super::code::Language;
-use super::row::{BOOLEANS, GLOBAL, IMPLICIT, Row, SUBCOMMANDS, WHOLE_WORDS};
-use crate::model::Value;
-use crate::model::{Arguments, Flag, Subcommand};
+use super::Sorted;
+use crate::catalog::{self, Arity, Catalog, Language, OptionSpec, Program, Role, Scope, Traits};
+use crate::model::{Arguments, Flag, Subcommand, Value};
 use crate::syntax::UNKNOWN;
 
-#[derive(Clone, Copy, Default)]
-pub struct Declared {
-    pub names: &'static str,
-    pub values: usize,
-    attached_only: bool,
-    pub role: &'static str,
-}
-
-/// The options in one entry of a row's list.
-pub fn declared(entry: &'static str) -> impl Iterator<Item = Declared> {
-    let (names, rest) = entry.split_at_checked(entry.find(['=', ':']).unwrap_or(entry.len())).unwrap_or_default();
-    let role = rest.trim_start_matches(['=', ':', '?']);
-    let attached_only = rest.starts_with("=?");
-    let values = if attached_only { 0 } else { rest.matches('=').count() };
-    names.split(',').map(move |names| Declared { names, values, attached_only, role })
-}
-
-#[cfg(test)]
-pub fn roles(row: &Row) -> impl Iterator<Item = (&'static str, bool)> {
-    row.options.split_whitespace().flat_map(declared).map(|option| (option.role, option.values > 0))
-}
-
-struct Sorter<'w> {
-    /// The program's row, then its subcommands'.
-    rows: Vec<&'static Row>,
-    row: &'static Row,
+struct Sorter<'a, 'w> {
+    catalog: Catalog<'a>,
+    scope: Scope,
+    /// The entries that lead to `entry`: the program's, then its subcommands'.
+    outer: Vec<&'a Program>,
+    entry: &'a Program,
     words: &'w [Value],
     at: usize,
     wants_subcommand: bool,
@@ -39,39 +18,54 @@ struct Sorter<'w> {
     sorted: Arguments,
 }
 
-/// Returns the row of the innermost subcommand that has one.
-pub fn parse(row: &'static Row, words: Vec<Value>) -> (&'static Row, Arguments) {
+/// Sorts the words of a command whose program is `name`.
+pub fn sort(catalog: Catalog, name: String, words: Vec<Value>) -> Sorted {
+    let program = catalog.find(&Scope::default(), &name).unwrap_or(Program::unlisted());
     let mut sorter = Sorter {
-        rows: vec![row],
-        row,
+        catalog,
+        scope: Scope::default(),
+        outer: Vec::new(),
+        entry: program,
         words: &words,
         at: 1,
-        wants_subcommand: row.has(SUBCOMMANDS),
+        wants_subcommand: false,
         after_unknown_flag: false,
         sorted: Arguments::default(),
     };
+    sorter.enter(&name);
     sorter.sort();
-    let Sorter { row, sorted, .. } = sorter;
-    (row, Arguments { words, ..sorted })
+    let Sorter { entry, sorted, .. } = sorter;
+    Sorted { name, program, entry, arguments: Arguments { words, ..sorted } }
 }
 
-impl<'w> Sorter<'w> {
+impl<'a, 'w> Sorter<'a, 'w> {
     fn next(&mut self) -> Option<&'w Value> {
         self.at += 1;
         self.words.get(self.at - 1)
     }
 
+    /// Moves into the scope of the current entry, which was found as `name`.
+    fn enter(&mut self, name: &str) {
+        self.scope = self.scope.enter(self.entry, name);
+        self.wants_subcommand =
+            self.entry.is_listed() && (self.entry.has(Traits::SUBCOMMANDS) || self.catalog.has_entries(&self.scope));
+    }
+
+    fn any_entry_has(&self, traits: Traits) -> bool {
+        self.entry.has(traits) || self.outer.iter().any(|entry| entry.has(traits))
+    }
+
     fn sort(&mut self) {
         let mut options = true;
         while let Some(word) = self.next() {
-            let plus = self.row.language == Some(Language::Shell) && word.text.starts_with('+');
+            let plus = self.entry.language == Some(Language::Shell) && word.text.starts_with('+');
             let is_flag = (word.text.starts_with('-') || plus) && word.text.len() > 1;
             if options && word.text == "--" {
                 options = self.wants_subcommand;
                 self.sorted.dashes = (!options).then_some(self.sorted.operands.len());
             } else if options && is_flag {
                 self.flag(word);
-                options = self.sorted.flags.last().is_none_or(|flag| flag.role != "module");
+                options = self.sorted.flags.last().is_none_or(|flag| flag.role != Role::Command);
             } else {
                 options &= self.positional(word);
             }
@@ -83,47 +77,50 @@ impl<'w> Sorter<'w> {
         let doubtful = std::mem::take(&mut self.after_unknown_flag);
         let count = self.sorted.subcommands.len() + self.sorted.operands.len();
         if self.wants_subcommand {
-            let text = word.text.replace(UNKNOWN, "");
-            let known = |text: &str| self.row.subcommands.iter().find(|row| row.is_named(text));
-            let row = known(&text);
-            let next_is_known = self.words.get(self.at).is_some_and(|next| known(&next.text).is_some());
-            // An unset variable, a rustup toolchain, or the value of an option that the row lacks.
-            if row.is_none() && (text.is_empty() || text.starts_with('+') || (doubtful && next_is_known)) {
+            let text = word.text.known_parts();
+            let known = |text: &str| self.catalog.find(&self.scope, text);
+            let entry = known(&text);
+            let next_is_known = || self.words.get(self.at).is_some_and(|next| known(&next.text).is_some());
+            // An unset variable, a rustup toolchain, or the value of an option that the entry lacks.
+            if entry.is_none() && (text.is_empty() || text.starts_with('+') || (doubtful && next_is_known())) {
                 return true;
             }
-            self.wants_subcommand = row.is_some_and(|row| row.has(SUBCOMMANDS));
-            if row.is_some() || !self.row.has(IMPLICIT) {
-                let mut groups = row.into_iter().flat_map(|row| row.names.split(' '));
-                let names = groups.find(|group| group.split('|').any(|name| name == text)).unwrap_or_default();
-                self.sorted.doubtful.extend((doubtful && row.is_none()).then_some(count));
+            self.wants_subcommand = false;
+            if entry.is_some() || !self.entry.has(Traits::RUNS_OTHERS) {
+                if doubtful && entry.is_none() {
+                    self.sorted.doubtful.push(count);
+                }
+                self.outer.push(self.entry);
+                self.entry = entry.unwrap_or(Program::unlisted());
+                self.enter(&text);
+                let names = self.entry.synonyms(&text).to_owned();
                 self.sorted.subcommands.push(Subcommand { text, names, position: self.at - 1 });
-                self.rows.push(row.unwrap_or(&super::table::UNLISTED));
-                self.row = row.unwrap_or(if self.row.special.is_some() { self.row } else { &super::table::UNLISTED });
                 return true;
             }
         }
-        self.sorted.doubtful.extend(doubtful.then_some(count));
-        let role = self.row.operands.split(' ').nth(self.sorted.operands.len());
+        if doubtful {
+            self.sorted.doubtful.push(count);
+        }
+        let operand = self.entry.operands().get(self.sorted.operands.len());
         self.sorted.operands.push(word.clone());
-        !(matches!(role, Some("command" | "shell" | "script")) || self.row.has(IMPLICIT))
+        !(operand.is_some_and(|operand| operand.role.ends_options()) || self.entry.has(Traits::RUNS_OTHERS))
     }
 
-    fn declarations(&self) -> impl Iterator<Item = &'static str> {
-        let inherited = self.rows.iter().rev().skip(1).filter(|row| row.has(GLOBAL));
-        self.rows.last().into_iter().chain(inherited).flat_map(|row| row.options.split_ascii_whitespace())
+    fn options(&self) -> impl Iterator<Item = &'a OptionSpec> {
+        let inherited = self.outer.iter().rev().copied().filter(|entry| entry.has(Traits::GLOBAL_OPTIONS));
+        std::iter::once(self.entry).chain(inherited).flat_map(catalog::options)
     }
 
-    fn look_up(&self, name: &str) -> Option<Declared> {
-        let candidates = || self.declarations().filter(|entry| entry.contains(name)).flat_map(declared);
-        if let Some(exact) = candidates().find(|option| option.names.split('|').any(|known| known == name)) {
+    fn look_up(&self, name: &str) -> Option<&'a OptionSpec> {
+        if let Some(exact) = self.options().find(|option| option.is_named(name)) {
             return Some(exact);
         }
         // GNU programs and git take any unambiguous start of a long option. `--env` is not short for `--env-file`, though.
-        let extends = |option: &Declared| {
-            let mut endings = option.names.split('|').filter_map(|known| known.strip_prefix(name));
-            endings.any(|rest| option.values == 0 || !rest.starts_with('-'))
+        let extends = |option: &OptionSpec| {
+            let mut endings = option.spellings().filter_map(|known| known.strip_prefix(name));
+            endings.any(|rest| option.arity.required() == 0 || !rest.starts_with('-'))
         };
-        let mut longer = candidates().filter(|option| name.starts_with("--") && name.len() > 2 && extends(option));
+        let mut longer = self.options().filter(|option| name.starts_with("--") && name.len() > 2 && extends(option));
         longer.next().filter(|_| longer.next().is_none())
     }
 
@@ -131,14 +128,14 @@ impl<'w> Sorter<'w> {
         let (name, attached) =
             word.text.split_once('=').map_or((word.text.as_str(), None), |(name, value)| (name, Some(value)));
         let name = name.replace(UNKNOWN, "");
-        let whole = name.starts_with("--") || self.rows.iter().any(|row| row.has(WHOLE_WORDS));
+        let whole = name.starts_with("--") || self.any_entry_has(Traits::WHOLE_WORDS);
         let option = self.look_up(&name);
         if whole || (option.is_some() && name.len() > 2) {
             return self.push(name, option, attached.map(|text| word.with_text(text)));
         }
         let letters = word.text.get(1..).unwrap_or_default();
         // To a program that we do not know, `-name` may be one option.
-        if name.len() > 2 && self.declarations().next().is_none() {
+        if name.len() > 2 && self.options().next().is_none() {
             self.push(name, None, attached.map(|text| word.with_text(text)));
         }
         for (at, letter) in
@@ -146,7 +143,7 @@ impl<'w> Sorter<'w> {
         {
             let option = self.look_up(&format!("-{letter}"));
             let rest = letters.get(at + 1..).filter(|rest| !rest.is_empty());
-            let takes_rest = option.is_some_and(|option| option.values > 0 || option.attached_only)
+            let takes_rest = option.is_some_and(|option| option.arity != Arity::None)
                 || rest.is_some_and(|rest| rest.starts_with('='));
             let value = rest
                 .filter(|_| takes_rest)
@@ -158,18 +155,16 @@ impl<'w> Sorter<'w> {
         }
     }
 
-    fn push(&mut self, name: String, option: Option<Declared>, mut value: Option<Value>) {
+    fn push(&mut self, name: String, option: Option<&OptionSpec>, mut value: Option<Value>) {
         let position = self.at - 1;
         self.after_unknown_flag = option.is_none() && value.is_none();
-        let Declared { names, values, role, .. } = option.unwrap_or_default();
+        let names = option.map(|option| option.names.clone());
+        let (values, role) = option.map_or((0, Role::Other), |option| (option.arity.required(), option.role));
         for _ in usize::from(value.is_some())..values {
             value = self.next().cloned();
         }
         let is_boolean = |word: &Value| matches!(word.text.as_str(), "true" | "false");
-        if value.is_none()
-            && self.rows.iter().any(|row| row.has(BOOLEANS))
-            && self.words.get(self.at).is_some_and(is_boolean)
-        {
+        if value.is_none() && self.any_entry_has(Traits::BOOLEANS) && self.words.get(self.at).is_some_and(is_boolean) {
             value = self.next().cloned();
         }
         let off = |text: &str| text == "false" || (option.is_some() && matches!(text, "0" | "no" | "none"));

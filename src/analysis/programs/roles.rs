@@ -1,195 +1,168 @@
-//! Applying the roles that a row gives to a command's values.
+//! Applying the roles that an entry gives to a command's values.
 
 use std::rc::Rc;
 
-use super::row::{HERE, RECURSIVE, SEARCHES, TIDY};
-use super::{Call, git_settings};
-use crate::analysis::analyzer::{Analyzer, Followed};
-use crate::analysis::tools::file_url;
-use crate::model::Arguments;
-use crate::model::Filter;
-use crate::model::Value;
-use crate::model::{How, Target};
-use crate::syntax::UNKNOWN;
+use super::Call;
+use crate::analysis::error::Followed;
+use crate::analysis::recorder::{Recorder, file_url};
+use crate::catalog::{Operand, Role, Traits};
+use crate::model::{Arguments, How, Target, Value};
+use crate::path;
 
 /// Pairs each operand with its role.
-fn operand_roles<'a>(spec: &'static str, arguments: &'a Arguments) -> Vec<(&'static str, &'a Value)> {
-    let given = arguments.flags.iter().any(|flag| matches!(flag.role, "pattern" | "rules"));
-    let roles: Vec<&str> = spec.split_terminator(' ').filter(|role| !(given && *role == "pattern")).collect();
-    let repeats = (arguments.operands.len() + 1).saturating_sub(roles.len());
-    let each = |role: &'static str| {
-        std::iter::repeat_n(role.trim_end_matches('*'), if role.ends_with('*') { repeats } else { 1 })
+fn operand_roles<'v>(operands: &[Operand], arguments: &'v Arguments) -> Vec<(Role, &'v Value)> {
+    let is_given_by_option = |operand: &&Operand| match operand.role {
+        Role::Pattern => arguments.mentions(Role::Pattern) || arguments.mentions(Role::Rules),
+        Role::Mode => arguments.mentions(Role::Mode),
+        _ => false,
     };
-    roles.into_iter().flat_map(each).zip(&arguments.operands).collect()
+    let operands: Vec<&Operand> = operands.iter().filter(|operand| !is_given_by_option(operand)).collect();
+    let repeats = (arguments.operands.len() + 1).saturating_sub(operands.len());
+    let each = |operand: &Operand| std::iter::repeat_n(operand.role, if operand.repeats { repeats } else { 1 });
+    operands.into_iter().flat_map(each).zip(&arguments.operands).collect()
 }
 
-impl Call {
-    pub(super) fn is_recursive(&self) -> bool {
-        self.row.has(RECURSIVE) || self.arguments.switched("recursive")
-    }
-
-    pub(super) fn filter(&self) -> Filter {
-        let tidy = self.row.has(TIDY);
-        let mut filter = Filter {
-            skips_hidden: tidy && !self.arguments.switched("hidden") && !self.arguments.has("-u"),
-            skips_ignored: tidy && !self.arguments.switched("ignored"),
-            ..Filter::default()
-        };
-        for pattern in self.arguments.values("include") {
-            filter.add(pattern.text.trim_start_matches('!'), !pattern.text.starts_with('!'));
-        }
-        self.arguments.values("exclude").for_each(|pattern| filter.add(&pattern.text, false));
-        filter
-    }
+/// Splits `[user@]host:path`. A single letter is a Windows drive.
+pub fn remote_path(text: &str) -> Option<(&str, &str)> {
+    text.split_once(':').filter(|(host, _)| !host.contains('/') && (host.len() > 1 || !path::is_known(host)))
 }
 
-impl Analyzer<'_> {
-    pub(super) fn apply_roles(&mut self, call: &mut Call) -> Followed<()> {
-        let arguments = Rc::clone(&call.arguments);
-        for directory in arguments.values("dir") {
-            call.env.cwd = self.absolute(&directory.text, &call.env).into();
+impl Call<'_> {
+    pub(super) fn apply_roles(&mut self, recorder: &mut Recorder) -> Followed<()> {
+        let arguments = Rc::clone(&self.arguments);
+        for directory in arguments.values(Role::Dir) {
+            self.env.cwd = recorder.absolute(&directory.text, &self.env).into();
         }
-        if let Some(run) =
-            self.found.commands.get(call.command).and_then(|command| self.found.list.get_mut(command.effects.start))
-        {
-            run.cwd = Rc::clone(&call.env.cwd);
-        }
-        call.described &= !arguments.switched("impure");
-        let mut operands = operand_roles(call.row.operands, &arguments);
-        let here = Value::new(".");
-        let last_role = call.row.operands.rsplit(' ').next().unwrap_or_default().trim_end_matches('*');
-        let from_here =
-            last_role == "look" || (call.is_recursive() && (call.env.stdin.is_none() || !call.row.has(TIDY)));
-        if call.row.has(HERE) && from_here && !operands.iter().any(|(role, _)| *role == last_role) {
-            operands.push((last_role, &here));
-        }
-        for flag in arguments.flags.iter().filter(|flag| flag.role != "dir") {
+        recorder.note_working_directory(self.command, &self.env.cwd);
+        self.described &= !arguments.switched(Role::Impure);
+        for flag in arguments.flags.iter().filter(|flag| flag.role != Role::Dir) {
             if let Some(value) = &flag.value {
-                self.apply_role(call, flag.role, value, false)?;
+                self.apply_role(recorder, flag.role, value, false)?;
             }
         }
-        for (role, value) in operands {
-            self.apply_role(call, role, value, true)?;
+        let operands = operand_roles(self.entry.operands(), &arguments);
+        for (role, value) in &operands {
+            self.apply_role(recorder, *role, value, true)?;
         }
-        if call.row.names.is_empty() && arguments.subcommands.is_empty() && !call.env.remote {
-            self.load_operands(call)?;
+        if let Some(role) = self.role_of_current_directory()
+            && !operands.iter().any(|(given, _)| *given == role)
+        {
+            self.apply_role(recorder, role, &Value::new("."), true)?;
         }
-        self.run_wrapped(call)?;
-        self.interpret(call)
+        if !self.program.is_listed() && !self.env.remote {
+            self.load_operands(recorder)?;
+        }
+        Ok(())
     }
 
-    fn apply_role(&mut self, call: &mut Call, role: &str, value: &Value, is_operand: bool) -> Followed<()> {
-        let recursive = is_operand && call.is_recursive();
-        let how = match role {
-            "read" if is_operand && call.arguments.switched("inplace") => return self.edit_in_place(call, value),
-            "edit" if !call.arguments.switched("keep") => return self.edit_in_place(call, value),
-            "read" | "edit" => return self.read_input(call, value, recursive),
-            "load" | "rules" => return self.load(call, value, recursive).map(drop),
-            "data" => return self.read_data(call, value),
-            "url" | "remote" => return self.contact(call, value, role == "url"),
-            "urls" => {
-                let list = self.load(call, value, false)?;
-                let mut urls = list.text.lines().filter(|line| line.contains("://"));
-                return urls.try_for_each(|url| self.contact(call, &list.with_text(url), true));
-            }
-            "package" if value.text.contains("://") => return self.contact(call, value, true),
-            "fill" => {
-                return self
-                    .touch(
-                        Target::new(How::Create),
-                        &value.with_text(format!("{}/{UNKNOWN}", value.text)),
-                        call.actor(),
-                    )
-                    .map(drop);
-            }
-            "gitconfig" => return git_settings::configure(self, call, value),
-            "dir" => {
-                call.env.cwd = self.absolute(&value.text, &call.env).into();
-                return Ok(());
-            }
-            "write" => {
-                call.outputs.extend((value.text != "-").then(|| value.clone()));
-                return Ok(());
-            }
-            "alters" => {
-                self.amend(Some(call.command), |command| command.altered = true);
-                return Ok(());
-            }
-            "look" => How::List,
-            "overwrite" => How::Overwrite,
-            "create" => How::Create,
-            "remove" | "erase" => How::Remove,
-            "permissions" => How::Permissions,
-            _ => return Ok(()),
+    /// What the program does to the current directory if it is given no path.
+    fn role_of_current_directory(&self) -> Option<Role> {
+        let role = self.entry.operands().last()?.role;
+        let prefers_input = self.env.stdin.is_some() && self.entry.has(Traits::SKIPS_IGNORED);
+        let applies = role == Role::Look || (self.is_recursive() && !prefers_input);
+        (applies && self.entry.has(Traits::CURRENT_DIRECTORY)).then_some(role)
+    }
+
+    fn apply_role(&mut self, recorder: &mut Recorder, role: Role, value: &Value, is_operand: bool) -> Followed<()> {
+        let recursive = is_operand && self.is_recursive();
+        let touch = |recorder: &mut Recorder, how: How, value: &Value| {
+            recorder.touch(Target::new(how).tree_if(recursive || role == Role::Erase), value, self.actor()).map(drop)
         };
-        self.touch(Target::new(how).tree_if(recursive || role == "erase"), value, call.actor()).map(drop)
+        match role {
+            Role::Look => touch(recorder, How::List, value)?,
+            Role::Overwrite => touch(recorder, How::Overwrite, value)?,
+            Role::Create => touch(recorder, How::Create, value)?,
+            Role::Fill => touch(recorder, How::Create, &value.unknown_entry())?,
+            Role::Remove | Role::Erase => touch(recorder, How::Remove, value)?,
+            Role::Permissions => touch(recorder, How::Permissions, value)?,
+            Role::Read if is_operand && self.arguments.switched(Role::InPlace) => {
+                self.edit_in_place(recorder, value)?
+            }
+            Role::Edit if !self.arguments.switched(Role::Keep) => self.edit_in_place(recorder, value)?,
+            Role::Read | Role::Edit => self.read_input(recorder, value, recursive)?,
+            Role::Load | Role::Rules => drop(self.load(recorder, value, recursive)?),
+            Role::Data => self.read_data(recorder, value)?,
+            Role::Write if value.text != "-" => self.outputs.push(value.clone()),
+            Role::Url | Role::Remote => self.contact(recorder, value, role == Role::Url)?,
+            Role::Package if value.text.contains("://") => self.contact(recorder, value, true)?,
+            Role::Urls => {
+                let list = self.load(recorder, value, false)?;
+                for url in list.text.lines().filter(|line| line.contains("://")) {
+                    self.contact(recorder, &list.with_text(url), true)?;
+                }
+            }
+            Role::Dir => self.env.cwd = recorder.absolute(&value.text, &self.env).into(),
+            Role::Alters | Role::Setting => recorder.amend(Some(self.command), |command| command.altered = true),
+            Role::Impure => (self.described, self.contained) = (false, false),
+            _ => {}
+        }
+        Ok(())
     }
 
-    /// Reads a file that the program does not show.
-    pub(super) fn load(&mut self, call: &Call, file: &Value, recursive: bool) -> Followed<Value> {
+    /// Reads a file that the program does not show, and returns its contents as far as they are known.
+    pub fn load(&self, recorder: &mut Recorder, file: &Value, recursive: bool) -> Followed<Value> {
         let many = recursive || file.glob.is_some() || !file.flow.found.is_empty();
-        let searched = call.row.has(SEARCHES)
-            && many
-            && (!file.is_known() || self.is_directory(&self.absolute(&file.text, &call.env), &call.env));
-        let target = Target { searched, ..Target::new(How::Use) }.tree_if(recursive).filtered(call.filter());
-        let content = self.read(target, file, call.actor())?;
-        self.amend(Some(call.command), |command| {
+        let searched = self.entry.has(Traits::SEARCHES) && many && (!file.is_known() || self.is_folder(recorder, file));
+        let target = Target { searched, ..Target::new(How::Use) }.tree_if(recursive).filtered(self.filter());
+        let content = recorder.read(target, file, self.actor())?;
+        recorder.amend(Some(self.command), |command| {
             command.input.merge(&content.flow);
-            command.given.extend((!content.is_blank()).then(|| Rc::new(content.clone())));
+            if !content.is_blank() {
+                command.given.push(Rc::new(content.clone()));
+            }
         });
         Ok(content)
     }
 
-    pub(super) fn read_input(&mut self, call: &mut Call, file: &Value, recursive: bool) -> Followed<()> {
-        let content = self.load(call, file, recursive)?;
-        call.inputs.push(content);
+    /// Reads a file whose contents the program may show or send.
+    pub fn read_input(&mut self, recorder: &mut Recorder, file: &Value, recursive: bool) -> Followed<()> {
+        let content = self.load(recorder, file, recursive)?;
+        self.inputs.push(content);
         Ok(())
     }
 
-    pub(super) fn edit_in_place(&mut self, call: &mut Call, file: &Value) -> Followed<()> {
-        call.described = false;
-        let file = self.inside(file, call).unwrap_or_else(|| file.clone());
-        self.load(call, &file, false)?;
-        self.touch(Target::new(How::Edit), &file, call.actor()).map(drop)
+    /// Reads and changes a file, or some file in a folder.
+    pub fn edit_in_place(&mut self, recorder: &mut Recorder, file: &Value) -> Followed<()> {
+        self.described = false;
+        let file = if self.is_folder(recorder, file) { file.unknown_entry() } else { file.clone() };
+        self.load(recorder, &file, false)?;
+        recorder.touch(Target::new(How::Edit), &file, self.actor()).map(drop)
     }
 
-    /// Some file in a folder, for a program that chooses them itself, as a formatter does.
-    pub(super) fn inside(&self, folder: &Value, call: &Call) -> Option<Value> {
-        self.is_directory(&self.absolute(&folder.text, &call.env), &call.env)
-            .then(|| folder.with_text(format!("{}/{UNKNOWN}", folder.text)))
+    /// Whether a word names a folder that is certainly there.
+    pub fn is_folder(&self, recorder: &Recorder, word: &Value) -> bool {
+        recorder.is_directory(&recorder.absolute(&word.text, &self.env), &self.env)
     }
 
     /// A program that we know nothing about is taken to read the files that it is handed.
-    fn load_operands(&mut self, call: &Call) -> Followed<()> {
-        for file in call.arguments.operands.iter().filter(|word| word.text.contains(['/', '.']) && word.is_known()) {
-            if self.existing_file(&self.absolute(&file.text, &call.env)).is_some() {
-                self.load(call, file, false)?;
+    fn load_operands(&self, recorder: &mut Recorder) -> Followed<()> {
+        for file in self.arguments.operands.iter().filter(|word| word.text.contains(['/', '.']) && word.is_known()) {
+            if recorder.existing_file(&recorder.absolute(&file.text, &self.env)).is_some() {
+                self.load(recorder, file, false)?;
             }
         }
         Ok(())
     }
 
     /// `@file`, `name=@file`, `name=<file` or `name@file`, each perhaps followed by `;type=...`.
-    fn read_data(&mut self, call: &mut Call, data: &Value) -> Followed<()> {
+    fn read_data(&mut self, recorder: &mut Recorder, data: &Value) -> Followed<()> {
         let (name, rest) = data.text.split_at_checked(data.text.find(['@', '=']).unwrap_or(0)).unwrap_or_default();
-        let file = ["=@", "=<", "@"]
-            .iter()
-            .find_map(|mark| rest.strip_prefix(mark))
-            .filter(|_| !name.contains([' ', '{', '"']));
-        match file.and_then(|file| file.split(';').next()) {
-            Some(file) => self.read_input(call, &data.with_text(self.with_home(file.trim_matches('"'))), false),
-            None => Ok(()),
+        if name.contains([' ', '{', '"']) {
+            return Ok(());
         }
+        let Some(file) = ["=@", "=<", "@"].iter().find_map(|mark| rest.strip_prefix(mark)) else { return Ok(()) };
+        let file = recorder.with_home(file.split(';').next().unwrap_or(file).trim_matches('"'));
+        self.read_input(recorder, &data.with_text(file), false)
     }
 
-    fn contact(&mut self, call: &mut Call, address: &Value, certainly: bool) -> Followed<()> {
+    fn contact(&mut self, recorder: &mut Recorder, address: &Value, certainly: bool) -> Followed<()> {
         if let Some(file) = file_url(&address.text) {
-            return self.read_input(call, &address.with_text(file), false);
+            return self.read_input(recorder, &address.with_text(file), false);
         }
         if certainly || address.text.contains("://") {
-            self.connect(&address.text, call.actor());
-        } else if let Some((host, _)) = super::transfer::remote_path(&address.text) {
-            self.connect(host, call.actor());
+            recorder.connect(&address.text, self.actor());
+        } else if let Some((host, _)) = remote_path(&address.text) {
+            recorder.connect(host, self.actor());
         }
         Ok(())
     }

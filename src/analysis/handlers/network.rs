@@ -1,0 +1,73 @@
+//! Programs whose hosts and files a role cannot describe.
+
+use std::rc::Rc;
+
+use crate::analysis::error::Followed;
+use crate::analysis::programs::Call;
+use crate::analysis::recorder::Recorder;
+use crate::model::{How, Target, Value};
+use crate::path;
+
+/// With `-O`, curl saves a download under the URL's last name.
+pub fn curl(recorder: &mut Recorder, call: &mut Call) -> Followed<()> {
+    let arguments = Rc::clone(&call.arguments);
+    // Both send a request elsewhere: `HOST:PORT:OTHER`.
+    let detours = arguments.flags.iter().filter(|flag| flag.is("--resolve") || flag.is("--connect-to"));
+    for host in detours.filter_map(|flag| flag.value.as_ref()?.text.splitn(3, ':').nth(2)) {
+        recorder.connect(host, call.actor());
+    }
+    call.contained &= !arguments.has("-K") && !arguments.has("-O");
+    save_downloads(call, arguments.has("-O"), arguments.value("--output-dir"));
+    Ok(())
+}
+
+/// wget saves a download under the URL's last name, unless it is told otherwise.
+pub fn wget(_: &mut Recorder, call: &mut Call) -> Followed<()> {
+    let arguments = Rc::clone(&call.arguments);
+    save_downloads(call, !arguments.has("-O") && !arguments.has("--spider"), arguments.value("--directory-prefix"));
+    Ok(())
+}
+
+fn save_downloads(call: &mut Call, by_name: bool, folder: Option<&Value>) {
+    if by_name {
+        for url in &call.arguments.operands {
+            call.outputs.push(Value::new(path::name(url.text.split(['?', '#']).next().unwrap_or_default())));
+        }
+    }
+    if let Some(folder) = folder {
+        for file in &mut call.outputs {
+            *file = folder.with_text(format!("{}/{}", folder.text, file.text));
+        }
+    }
+}
+
+/// The URL is the first operand that is not a method, and `:8000` is a port of this machine.
+pub fn httpie(recorder: &mut Recorder, call: &mut Call) -> Followed<()> {
+    let is_method = |word: &&Value| word.text.bytes().all(|byte| byte.is_ascii_uppercase());
+    if let Some(url) = call.arguments.operands.iter().find(|word| !is_method(word)) {
+        recorder.connect(if url.text.starts_with(':') { "localhost" } else { &url.text }, call.actor());
+    }
+    Ok(())
+}
+
+/// An address such as `TCP:host:80` is contacted; one that listens is not.
+pub fn socat(recorder: &mut Recorder, call: &mut Call) -> Followed<()> {
+    for (kind, host) in call.arguments.operands.iter().filter_map(|address| address.text.split_once(':')) {
+        let kind = kind.to_lowercase();
+        let is_socket = ["tcp", "udp", "openssl", "ssl"].iter().any(|start| kind.starts_with(start));
+        if is_socket && !kind.contains("-l") && !kind.contains("-recv") {
+            recorder.connect(host.split(',').next().unwrap_or(host), call.actor());
+        }
+    }
+    Ok(())
+}
+
+/// With a key type, `-f` names a new key.
+pub fn ssh_keygen(recorder: &mut Recorder, call: &mut Call) -> Followed<()> {
+    if let Some(file) = call.arguments.value("-f")
+        && call.arguments.has("-t")
+    {
+        recorder.touch(Target::new(How::Overwrite), file, call.actor())?;
+    }
+    Ok(())
+}

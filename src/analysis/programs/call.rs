@@ -1,0 +1,156 @@
+//! One run of a program, as its roles and its handler see it.
+
+use std::rc::Rc;
+
+use super::Programs;
+use crate::analysis::env::{Env, Outcome, Status};
+use crate::analysis::error::Followed;
+use crate::analysis::recorder::{Actor, Recorder};
+use crate::catalog::{self, Program, Role, Traits};
+use crate::model::{Arguments, Filter, Flow, Found, How, Marks, Value};
+use crate::path;
+
+const PROXIES: [&str; 6] = ["http_proxy", "https_proxy", "all_proxy", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"];
+
+/// One run of a program.
+pub struct Call<'a> {
+    pub programs: Programs<'a>,
+    /// Its index among the recorded commands.
+    pub command: usize,
+    pub(super) name: String,
+    /// The program's entry.
+    pub(super) program: &'a Program,
+    /// The entry of its innermost subcommand, or else the same.
+    pub entry: &'a Program,
+    pub arguments: Rc<Arguments>,
+    pub env: Env,
+    /// The contents of the files that it reads and may show.
+    pub inputs: Vec<Value>,
+    /// The files that its output goes to.
+    pub outputs: Vec<Value>,
+    /// Set by whatever knows better than the default.
+    pub outcome: Option<Outcome>,
+    /// It does nothing beyond the effects that were found.
+    pub described: bool,
+    /// It changes no local work beyond the effects that were found.
+    pub contained: bool,
+}
+
+impl Call<'_> {
+    /// The program, as the cause of an effect.
+    pub fn actor(&self) -> Actor<'_> {
+        Actor { command: Some(self.command), env: &self.env }
+    }
+
+    /// The command's first word.
+    pub fn written_name(&self) -> Value {
+        self.arguments.words.first().cloned().unwrap_or_default()
+    }
+
+    /// Follows a program that this one runs.
+    pub fn run(&self, recorder: &mut Recorder, words: Vec<Value>) -> Followed<Outcome> {
+        self.programs.run(recorder, words, &self.env)
+    }
+
+    /// The files that it reads or, if it is given none, its standard input.
+    pub fn data(&self) -> Value {
+        match self.env.input() {
+            Some(input) if self.inputs.is_empty() => Rc::unwrap_or_clone(input),
+            _ => Value::joined(&self.inputs, ""),
+        }
+    }
+
+    /// Says what its output is.
+    pub fn prints(&mut self, output: Value) {
+        self.outcome = Some(Outcome::new(output));
+    }
+
+    /// Says that it succeeds, with this line as its output.
+    pub fn prints_line(&mut self, line: Value) {
+        let output = line.with_text(format!("{}\n", line.text));
+        self.outcome = Some(Outcome { status: Status::Succeeded, ..Outcome::new(output) });
+    }
+
+    /// Whether its paths are whole folders.
+    pub fn is_recursive(&self) -> bool {
+        self.entry.has(Traits::RECURSIVE) || self.arguments.switched(Role::Recursive)
+    }
+
+    /// Which of a folder's contents its options choose.
+    pub fn filter(&self) -> Filter {
+        let skips = self.entry.has(Traits::SKIPS_IGNORED);
+        let mut filter = Filter {
+            skips_hidden: skips && !self.arguments.switched(Role::Hidden) && !self.arguments.has("-u"),
+            skips_ignored: skips && !self.arguments.switched(Role::Ignored),
+            ..Filter::default()
+        };
+        for pattern in self.arguments.values(Role::Include) {
+            filter.add(pattern.text.trim_start_matches('!'), !pattern.text.starts_with('!'));
+        }
+        for pattern in self.arguments.values(Role::Exclude) {
+            filter.add(&pattern.text, false);
+        }
+        filter
+    }
+
+    /// Output that cannot be known, but carries whatever went in.
+    pub fn usual_output(&self) -> Value {
+        let data = self.data();
+        let marks = Flow::of_all(&self.arguments.words).marks & (Marks::NETWORK | Marks::DECODED);
+        let mut output = data.obscured().marked(marks);
+        if self.entry.has(Traits::SELECTS) {
+            let narrow = |found: &Rc<Found>| {
+                let mut found = Found::clone(found);
+                found.filter.narrowed = true;
+                Rc::new(found)
+            };
+            output.flow.found = data.flow.found.iter().map(narrow).collect();
+        }
+        if self.entry.has(Traits::SUMMARY) || self.arguments.switched(Role::Quiet) {
+            output.flow.reads.clear();
+        }
+        output
+    }
+
+    pub(super) fn writes_are_known(&self) -> bool {
+        let written = self.written_name();
+        let is_installed = matches!(path::parent(&written.text), None | Some("/bin" | "/usr/bin"));
+        if !is_installed || !written.is_known() {
+            return false;
+        }
+        if matches!(self.arguments.rest(), [only] if only.text == "--version") {
+            return true;
+        }
+        let may_hide_option = |word: &Value| word.text.after_unknown_start().is_some() && word.flow.found.is_empty();
+        if self.arguments.operands.iter().any(may_hide_option) && self.has_writing_options() {
+            return false;
+        }
+        self.described || (self.contained && !self.arguments.mentions(Role::Impure))
+    }
+
+    fn has_writing_options(&self) -> bool {
+        let writes = |role| matches!(role, Role::Write | Role::Overwrite | Role::InPlace | Role::Shell | Role::Impure);
+        self.entry.has(Traits::WHOLE_WORDS) || catalog::options(self.entry).any(|option| writes(option.role))
+    }
+
+    /// Sends its output where its options say, and returns what is left.
+    pub(super) fn finish(mut self, recorder: &mut Recorder) -> Followed<Outcome> {
+        let mut outcome = self.outcome.take().unwrap_or_else(|| Outcome::new(self.usual_output()));
+        if self.entry.has(Traits::NETWORK) && !self.arguments.switched(Role::Dry) {
+            let mut sent = Flow::of_all(self.arguments.words.iter().chain(&self.inputs));
+            sent.merge(&Flow::of_all(self.env.input().as_deref()));
+            recorder.expose(&sent, How::Send);
+            for proxy in PROXIES.iter().flat_map(|name| self.env.handed_on(name)) {
+                recorder.connect(&proxy.text, self.actor());
+            }
+            outcome.output = outcome.output.marked(Marks::NETWORK);
+        }
+        for file in &self.outputs {
+            recorder.write(How::Overwrite, file, &outcome.output, self.actor())?;
+        }
+        if !self.outputs.is_empty() {
+            outcome.output = Value::default();
+        }
+        Ok(outcome)
+    }
+}

@@ -1,0 +1,42 @@
+//! Turning addresses into effects on hosts.
+
+use super::{Actor, Recorder};
+use crate::model::Action;
+use crate::syntax::UNKNOWN;
+
+impl Recorder<'_> {
+    /// Adds the host of a URL, or of `[user@]host[:path]`.
+    pub fn connect(&mut self, address: &str, actor: Actor) {
+        let (scheme, rest) =
+            address.split_once("://").filter(|(scheme, _)| !scheme.contains('/')).unwrap_or(("", address));
+        let authority = rest.trim_start_matches('/').split(['/', '?', '#']).next().unwrap_or_default();
+        // Parsers disagree on a backslash, so the host counts as browsers read it and as curl does.
+        let mut hosts: Vec<String> = [authority.to_owned(), authority.replace('\\', "%5C")]
+            .iter()
+            .filter_map(|authority| host_of(authority, scheme.is_empty()))
+            .collect();
+        hosts.dedup();
+        for host in hosts {
+            self.add(Action::Connect(host), actor.command, actor.env);
+        }
+    }
+}
+
+fn host_of(authority: &str, may_hold_path: bool) -> Option<String> {
+    const STAND_IN: &str = "unknown-9f2c";
+    let parse = |text: &str| url::Url::parse(&format!("http://{}", text.replace(UNKNOWN, STAND_IN))).ok();
+    let without_port = || authority.rsplit_once(':').filter(|(_, port)| may_hold_path || port.contains(UNKNOWN));
+    let host = match parse(authority).or_else(|| parse(without_port()?.0)) {
+        Some(url) => url.host_str()?.trim_end_matches('.').replace(STAND_IN, "\0"),
+        // Such as curl's `{a,b}.example`: it is no host that a list names.
+        None => authority.to_lowercase(),
+    };
+    (!host.is_empty()).then_some(host)
+}
+
+/// The path in a `file:` URL.
+pub fn file_url(address: &str) -> Option<String> {
+    address.get(..5).filter(|scheme| scheme.eq_ignore_ascii_case("file:"))?;
+    let url = url::Url::parse(address).ok()?;
+    Some(url.to_file_path().map_or_else(|()| url.path().to_owned(), |file| file.to_string_lossy().into_owned()))
+}

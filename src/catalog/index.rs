@@ -1,0 +1,58 @@
+//! Part of `build.rs`: indexes `programs/*.toml` for `built_in.rs`, without reading more of an entry than its names.
+
+use std::collections::BTreeMap;
+use std::error::Error;
+use std::fs;
+
+use toml::de::DeTable;
+
+use crate::{get, texts};
+
+const FOLDER: &str = "src/catalog/programs";
+
+/// The Rust source of the index.
+pub fn generate() -> Result<String, Box<dyn Error>> {
+    println!("cargo::rerun-if-changed={FOLDER}");
+    let mut files = fs::read_dir(FOLDER)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>, std::io::Error>>()?;
+    files.retain(|file| file.extension().is_some_and(|ending| ending == "toml"));
+    files.sort();
+    let (mut text, mut entries, mut numbers) = (String::new(), Vec::new(), BTreeMap::new());
+    for file in files {
+        let source = fs::read_to_string(&file)?;
+        let document = DeTable::parse(&source).map_err(|error| format!("{}: {error}", file.display()))?;
+        let programs = document.get_ref().get("program").and_then(|list| list.get_ref().as_array());
+        let programs = programs.ok_or("a file of the catalog has programs")?;
+        let ends = programs.iter().skip(1).map(|program| program.span().start).chain([source.len()]);
+        for (program, end) in programs.iter().zip(ends) {
+            let field = |key| texts(get(Some(program.get_ref()), key));
+            let scopes = if field("of").is_empty() { vec![""] } else { field("of") };
+            for name in field("name").iter().flat_map(|group| group.split('|')) {
+                for scope in &scopes {
+                    if numbers.insert(format!("{scope}\t{name}"), entries.len()).is_some() {
+                        return Err(format!("{}: `{scope} {name}` has two entries", file.display()).into());
+                    }
+                }
+            }
+            let start = text.len();
+            let lines = source[program.span().start..end].lines().skip(1);
+            text.extend(lines.filter(|line| !line.is_empty() && !line.starts_with('#')).flat_map(|line| [line, "\n"]));
+            entries.push((start, text.len()));
+        }
+    }
+    let (mut keys, mut names, mut prefixes) = (String::new(), Vec::new(), Vec::new());
+    for (key, number) in numbers {
+        let start = keys.len();
+        keys.push_str(key.trim_end_matches('*'));
+        let list = if key.ends_with('*') { &mut prefixes } else { &mut names };
+        list.push(((start, keys.len()), number));
+    }
+    Ok(format!(
+        "const ENTRY_COUNT: usize = {};\n\
+         static TEXT: &str = {text:?};\n\
+         static ENTRIES: &[Bytes] = &{entries:?};\n\
+         static KEYS: &str = {keys:?};\n\
+         static NAMES: &[(Bytes, u16)] = &{names:?};\n\
+         static PREFIXES: &[(Bytes, u16)] = &{prefixes:?};\n",
+        entries.len()
+    ))
+}

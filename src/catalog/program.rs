@@ -1,0 +1,178 @@
+//! One entry: as it is written, and checked.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::Deserialize;
+use serde::de::{self, Deserializer, SeqAccess, Visitor};
+
+use super::handler::{Handler, Language};
+use super::notation::{Operand, OptionSpec};
+use super::role::Role;
+use super::traits::Traits;
+
+/// What is known of a program or subcommand. It deserializes from a `[[program]]` table.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "Written")]
+pub struct Program {
+    names: Vec<String>,
+    parents: Vec<String>,
+    like: Option<String>,
+    operands: Vec<Operand>,
+    options: Vec<OptionSpec>,
+    traits: Traits,
+    /// A cmdlet's positional parameters, whose values become its operands.
+    pub positions: Vec<String>,
+    /// How a line of its own language starts if the rest is shell code. A start that opens a quote ends at the next.
+    pub escapes: Vec<String>,
+    /// The language of the code that it runs.
+    pub language: Option<Language>,
+    /// Runs after the roles have been applied.
+    pub handler: Option<Handler>,
+    /// Runs before that, for the program and each of its subcommands.
+    pub shared_handler: Option<Handler>,
+}
+
+static UNLISTED: Program = Program {
+    names: Vec::new(),
+    parents: Vec::new(),
+    like: None,
+    operands: Vec::new(),
+    options: Vec::new(),
+    traits: Traits::empty(),
+    positions: Vec::new(),
+    escapes: Vec::new(),
+    language: None,
+    handler: None,
+    shared_handler: None,
+};
+
+impl Program {
+    /// Stands in for a program or subcommand that has no entry.
+    pub fn unlisted() -> &'static Self {
+        &UNLISTED
+    }
+
+    /// Whether this is a real entry.
+    pub fn is_listed(&self) -> bool {
+        !self.names.is_empty()
+    }
+
+    /// Its first name.
+    pub fn name(&self) -> &str {
+        self.names().next().unwrap_or_default()
+    }
+
+    /// Every name. One that ends in `*` stands for all that start so.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.names.iter().flat_map(|group| group.split('|'))
+    }
+
+    /// The names, joined by `|`, that mean the same subcommand as `name`.
+    pub fn synonyms(&self, name: &str) -> &str {
+        self.names.iter().find(|group| group.split('|').any(|known| known == name)).map_or("", String::as_str)
+    }
+
+    /// The scopes that it lies in, such as `git stash`. A program's is empty.
+    pub fn parents(&self) -> impl Iterator<Item = &str> {
+        self.parents.iter().map(String::as_str)
+    }
+
+    /// The roles of its operands, in order.
+    pub fn operands(&self) -> &[Operand] {
+        &self.operands
+    }
+
+    /// Whether it has any of these traits.
+    pub fn has(&self, traits: Traits) -> bool {
+        self.traits.intersects(traits)
+    }
+
+    pub(super) fn is_named(&self, name: &str) -> bool {
+        self.names().any(|known| known == name || known.strip_suffix('*').is_some_and(|start| name.starts_with(start)))
+    }
+
+    pub(super) fn like(&self) -> Option<&str> {
+        self.like.as_deref()
+    }
+
+    pub(super) fn own_options(&self) -> &[OptionSpec] {
+        &self.options
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Written {
+    name: Texts,
+    of: Texts,
+    like: Option<String>,
+    operands: String,
+    options: BTreeMap<Role, String>,
+    traits: Texts,
+    positions: Texts,
+    escapes: Texts,
+    language: Option<Language>,
+    handler: Option<Handler>,
+    shared_handler: Option<Handler>,
+}
+
+impl TryFrom<Written> for Program {
+    type Error = String;
+
+    fn try_from(written: Written) -> Result<Self, String> {
+        let names = written.name.0;
+        if names.is_empty() || names.iter().any(|name| name.is_empty() || name.contains([' ', '/'])) {
+            return Err("a program needs a name, without spaces or a path; a subcommand also has `of`".to_owned());
+        }
+        let mut options = Vec::new();
+        for (role, list) in &written.options {
+            for text in list.split_ascii_whitespace() {
+                options.push(OptionSpec::parse(text, *role)?);
+            }
+        }
+        let parents = if written.of.0.is_empty() { vec![String::new()] } else { written.of.0 };
+        Ok(Self {
+            names,
+            parents,
+            like: written.like,
+            operands: Operand::parse_all(&written.operands)?,
+            options,
+            traits: Traits::parse(&written.traits.0)?,
+            positions: written.positions.0,
+            escapes: written.escapes.0,
+            language: written.language,
+            handler: written.handler,
+            shared_handler: written.shared_handler,
+        })
+    }
+}
+
+/// A string, or a list of them.
+#[derive(Default)]
+struct Texts(Vec<String>);
+
+impl<'de> Deserialize<'de> for Texts {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(Self::default())
+    }
+}
+
+impl<'de> Visitor<'de> for Texts {
+    type Value = Self;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("a string or a list of strings")
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Self, E> {
+        Ok(Self(vec![text.to_owned()]))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<Self, A::Error> {
+        while let Some(text) = items.next_element()? {
+            self.0.push(text);
+        }
+        Ok(self)
+    }
+}
