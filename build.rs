@@ -24,13 +24,21 @@ fn get<'v, 'i>(value: Option<&'v DeValue<'i>>, key: &str) -> Option<&'v DeValue<
     Some(value?.get(key)?.get_ref())
 }
 
-/// What must be true of a call for a rule's `with` to hold: one word from each list.
-fn needs(with: Option<&DeValue>) -> String {
+fn is_on(table: Option<&DeValue>, key: &str) -> bool {
+    matches!(get(table, key), Some(DeValue::Boolean(true)))
+}
+
+/// What must be true of a call for a rule to act on it: one word from each list.
+fn needs(rule: Option<&DeValue>) -> String {
+    let with = get(rule, "with");
     let lists = ["how", "code_from"].map(|key| texts(get(with, key)));
-    let is_set = |key: &&str| matches!(get(with, key), Some(DeValue::Boolean(true)));
+    let is_set = |key: &&str| is_on(with, key);
     let switches = ["recursive", "bulk", "unknown", "forks", "masked"].into_iter().filter(is_set).map(|key| vec![key]);
     let remote = (texts(get(with, "place")) == ["remote"]).then(|| vec!["remote"]);
-    let lists = lists.into_iter().filter(|list| !list.is_empty()).chain(switches).chain(remote);
+    let only_checkpoints =
+        is_on(rule, "checkpoint") && ["decision", "context", "message"].iter().all(|key| get(rule, key).is_none());
+    let changes = only_checkpoints.then(|| vec!["changes"]);
+    let lists = lists.into_iter().filter(|list| !list.is_empty()).chain(switches).chain(remote).chain(changes);
     lists.map(|list| format!("&{list:?}")).collect::<Vec<_>>().join(", ")
 }
 
@@ -69,10 +77,13 @@ fn main() -> Result<(), Box<dyn Error>> {
             let field = |key| get(Some(rule.get_ref()), key);
             let [id, events] = ["id", "event"].map(|key| texts(field(key)).join("\n"));
             let keys = texts(field("if")).into_iter().map(key).collect::<Vec<_>>().join(", ");
-            let (line, needs) = (text[..start].lines().count() + 1, needs(field("with")));
+            let (line, needs) = (text[..start].lines().count() + 1, needs(Some(rule.get_ref())));
+            let [backstop, secret_files] = ["backstop", "secret_files"].map(|key| is_on(Some(rule.get_ref()), key));
+            let approves = texts(field("decision")) == ["allow"];
             writeln!(
                 index,
-                "Entry {{ pack: {pack:?}, id: {id:?}, line: {line}, events: {events:?}, keys: &[{keys}], needs: &[{needs}], \
+                "Entry {{ pack: {pack:?}, id: {id:?}, line: {line}, events: {events:?}, keys: &[{keys}], \
+                 needs: &[{needs}], backstop: {backstop}, approves: {approves}, secret_files: {secret_files}, \
                  body: {body:?}, examples: {:?} }},",
                 examples.trim_end()
             )?;

@@ -8,6 +8,8 @@ pub mod analysis;
 pub mod catalog;
 pub mod cli;
 pub mod client;
+pub mod condition;
+pub mod document;
 pub mod engine;
 pub mod event;
 pub mod evidence;

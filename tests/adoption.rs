@@ -28,7 +28,7 @@ fn init_registers_and_proves() {
     let hooks = settings(&world, SETTINGS)["hooks"].as_object().unwrap().clone();
     assert_eq!(
         hooks.keys().collect::<Vec<_>>(),
-        ["PreToolUse", "PreSkillShellCommand", "PostToolUse", "SessionStart", "ConfigChange"]
+        ["PreToolUse", "PreSkillShellCommand", "PostToolUse", "PostToolUseFailure", "SessionStart", "ConfigChange"]
     );
     assert_eq!(
         hooks["PreToolUse"],

@@ -30,7 +30,7 @@ fn bash(host: &Memory, command: &str) -> &'static str {
 }
 
 fn skipped(host: &Memory) -> String {
-    Policy::load(&Site::new(host, None, None)).unwrap().skipped.join("\n")
+    Policy::load(&Site::new(host, None, None)).unwrap().skipped.iter().map(ToString::to_string).collect()
 }
 
 #[test]

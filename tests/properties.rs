@@ -144,7 +144,7 @@ fn the_index_of_the_packs_hides_no_match() {
     for command in commands() {
         let (event, evidence) = (Event::call("Bash", json!({ "command": command })), Evidence::new(&site));
         let Ok((effects, near)) = pipeline::prepare(&policy, &event, &evidence) else { continue };
-        let judge = hookguard::engine::Judge::new(&event, &effects, &evidence);
+        let judge = hookguard::engine::Judge::new(&policy, &event, &effects, &evidence);
         let ids =
             |rules| judge.verdict(rules).unwrap().matches.iter().map(|found| found.rule.id.clone()).collect::<Vec<_>>();
         assert_eq!(ids(&near), ids(&policy.rules_for(&event, None, &site).unwrap()), "{command}");

@@ -11,7 +11,7 @@ use crate::evidence::Evidence;
 use crate::host::{Memory, Site};
 use crate::pattern::{Matcher, Regex};
 use crate::pipeline::printable;
-use crate::policy::{Example, Layer, Policy, PolicyError, Rule, Test, packs};
+use crate::policy::{Example, Layer, Policy, PolicyError, Rule, packs};
 
 pub fn run(context: &Context) -> Outcome {
     let site = context.site(None);
@@ -76,10 +76,7 @@ fn regexes(rule: &Rule) -> impl Iterator<Item = &Regex> {
         .matchers
         .iter()
         .filter_map(|matcher| if let Matcher::Regex(regex) = matcher { Some(regex.as_ref()) } else { None });
-    let conditions = rule.conditions.iter().flat_map(|condition| match &condition.test {
-        Test::Field(_, regexes) | Test::Input(regexes) => regexes.as_slice(),
-        _ => &[],
-    });
+    let conditions = rule.conditions.iter().flat_map(|condition| condition.test.regexes());
     matchers.chain(conditions).chain(rule.redact.iter().flatten())
 }
 
@@ -102,7 +99,7 @@ fn try_example(rule: &Rule, example: &Example, policy: &Policy, real: &Site) -> 
     evidence.assumed = true;
     let effects = analysis::effects(&event, &site, &policy.wrappers)
         .map_err(|error| fail(format!("cannot be judged: {error}")))?;
-    let judge = Judge::new(&event, &effects, &evidence);
+    let judge = Judge::new(policy, &event, &effects, &evidence);
     let matches = !judge.verdict(&[rule]).map_err(|error| error.to_string())?.matches.is_empty();
     match (example.matches, matches) {
         (true, false) => {

@@ -181,8 +181,8 @@ fn examine_registration(
         finding(
             "skipped",
             "",
-            skipped,
-            if policy.wants_trust { "if you trust the project, run `hookguard trust`" } else { "remove it" },
+            skipped.to_string(),
+            if policy.wants_trust() { "if you trust the project, run `hookguard trust`" } else { "remove it" },
         )
     }));
     let missing = health::unregistered(live, &policy.events().unwrap_or_default());

@@ -39,7 +39,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Outcome {
     let evidence = Evidence::new(&site);
     let answer = pipeline::answer(&policy, &event, &evidence, Mode::Trial);
     let effects = analysis::effects(&event, &site, &policy.wrappers).unwrap_or_default();
-    let (matched, missed) = rules(&policy, &Judge::new(&event, &effects, &evidence)).unwrap_or_default();
+    let (matched, missed) = rules(&policy, &Judge::new(&policy, &event, &effects, &evidence)).unwrap_or_default();
     let mut found: Vec<Value> =
         effects.list.iter().filter_map(|effect| describe(effect, &effects, &event, &site)).collect();
     let mut seen = std::collections::BTreeSet::new();

@@ -25,7 +25,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use output::Output;
 
 use crate::host::{Site, System};
-use crate::policy::{Policy, keys};
+use crate::policy::{self, Policy};
 use crate::reply::DenyWith;
 
 /// Whether all was well, or else why the command could not do its job.
@@ -151,7 +151,7 @@ fn dispatch(command: Command, context: &Context) -> Outcome {
         Command::Import(arguments) => return import::run(&arguments, context),
         Command::Uninstall(place) => return init::uninstall(&place, context),
         Command::MaskOutput(arguments) => return mask::run(&arguments, context),
-        Command::Schema => text = format!("{:#}\n", keys::schema()).into_bytes(),
+        Command::Schema => text = format!("{:#}\n", policy::schema()).into_bytes(),
         Command::Completions { shell } => clap_complete::generate(shell, &mut Cli::command(), "hookguard", &mut text),
         Command::Man => clap_mangen::Man::new(Cli::command()).render(&mut text)?,
     }

@@ -72,8 +72,8 @@ impl Output {
         policy
             .skipped
             .iter()
-            .for_each(|skipped| self.line(format!("{} {}", paint(DOUBTFUL, "note:"), printable(skipped))));
-        if policy.wants_trust {
+            .for_each(|skipped| self.line(format!("{} {}", paint(DOUBTFUL, "note:"), printable(&skipped.to_string()))));
+        if policy.wants_trust() {
             self.line("If you trust this project's policy, run `hookguard trust`.");
         }
     }

@@ -19,7 +19,7 @@ pub struct Arguments {
 pub fn action(rule: &Rule) -> &'static str {
     let others = [
         (rule.run.is_some(), "run"),
-        (rule.rewrite.is_some() || !rule.set.is_empty(), "change"),
+        (rule.changes_input(), "change"),
         (rule.redact.is_some(), "redact"),
         (rule.backup, "backup"),
     ];

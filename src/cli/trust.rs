@@ -7,7 +7,7 @@ use serde_json::json;
 use super::{Context, Outcome};
 use crate::host::{Site, System};
 use crate::pipeline::printable;
-use crate::policy::{Policy, trust};
+use crate::policy::{Obstacle, Policy, Skipped, trust};
 use crate::state;
 
 #[derive(clap::Args)]
@@ -34,14 +34,11 @@ pub fn run(arguments: &Arguments, context: &Context) -> Outcome {
         (true, true) => format!("{} is no longer trusted.", printable(&project)),
         (true, false) => format!("{} was not trusted.", printable(&project)),
     });
-    let granted: Vec<&str> = skipped
-        .iter()
-        .filter_map(|skipped| skipped.strip_suffix(": the project is not trusted"))
-        .filter(|_| !arguments.revoke)
-        .collect();
-    granted
-        .iter()
-        .for_each(|what| context.out.line(format!("  {}", printable(&what.replacen("skipped", "now in force:", 1)))));
+    if !arguments.revoke {
+        for Skipped { place, what, .. } in skipped.iter().filter(|skipped| skipped.obstacle == Obstacle::Untrusted) {
+            context.out.line(format!("  {}", printable(&format!("{place}: now in force: {what}"))));
+        }
+    }
     context.out.data(|| json!({ "project": project, "trusted": !arguments.revoke, "changed": changed }));
     Ok(true)
 }

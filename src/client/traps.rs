@@ -8,7 +8,7 @@ use super::settings::{Hook, Settings, is_ours, project_folder, words};
 use crate::event::{Block, EVENTS, EventKind};
 use crate::host::Site;
 use crate::limits;
-use crate::pattern::{Matcher, nearest};
+use crate::pattern::{Matcher, Mistake, nearest};
 use crate::syntax::bash::tree::{Kind, Part};
 
 /// The first client that knows `onFailure`.
@@ -92,7 +92,7 @@ fn in_hook(hook: Hook, site: &Site) -> Vec<Finding> {
     };
     match Matcher::parse(hook.matcher) {
         // The client's JavaScript can run what we cannot.
-        Err(error) if error.problem.contains("hookguard cannot run") => {}
+        Err(error) if error.kind == Mistake::Unsupported => {}
         Err(error) => add("invalid-regex", format!("{error}, so the hook is skipped"), "mend the matcher"),
         Ok(Matcher::Everything) => {}
         Ok(_) if kind.matcher.is_none() => add(
@@ -102,7 +102,7 @@ fn in_hook(hook: Hook, site: &Site) -> Vec<Finding> {
         ),
         Ok(matcher) => {
             if let Err(error) = matcher.check(kind) {
-                let code = if error.problem.contains("`mcp__") { "mcp-server-matcher" } else { "wrong-name" };
+                let code = if error.kind == Mistake::ServerOnly { "mcp-server-matcher" } else { "wrong-name" };
                 add(code, error.problem, &error.fix.unwrap_or_default());
             }
         }

@@ -42,7 +42,7 @@ impl<'j> Judge<'j> {
                 Action::Run => command.is_some_and(|command| command.passes_on()),
                 Action::Touch(target) => {
                     self.event.command().is_some()
-                        && self.is_read_in_project(target)
+                        && self.evidence.is_read_in_project(target)
                         && (command.is_none() || target.access == Access::Look)
                 }
                 _ => false,
@@ -59,17 +59,11 @@ impl<'j> Judge<'j> {
 
     /// Whether the rule's conditions hold of an effect, and no `unless` touches it under any spelling.
     fn permits(&self, rule: &'j Rule, effect: &'j Effect) -> Judged<bool> {
-        let own = || {
-            effect
-                .command
-                .into_iter()
-                .filter(|_| matches!(effect.action, Action::Run))
-                .flat_map(|index| self.effects.caused_by(index))
-        };
-        let touched = rule
-            .unless
-            .iter()
-            .any(|excuse| std::iter::once(effect).chain(own()).any(|effect| self.touches(excuse, effect)));
+        let is_touched = |effect: &Effect| rule.unless.iter().any(|excuse| self.touches(excuse, effect));
+        let mut touched = is_touched(effect);
+        if let (Action::Run, Some(index)) = (&effect.action, effect.command) {
+            touched = touched || self.effects.caused_by(index).any(is_touched);
+        }
         Ok(!touched && self.conditions_hold(rule, effect, None, &mut drop)?)
     }
 
@@ -112,8 +106,13 @@ impl<'j> Judge<'j> {
                     for effect in members.iter().filter_map(|member| run(*member)) {
                         permitted = permitted && self.permits(rule, effect)?;
                     }
-                    for member in members.into_iter().filter(|_| permitted) {
-                        covers.get_mut(member).map(|cover| cover.get_or_insert((*rule, pattern)));
+                    if !permitted {
+                        continue;
+                    }
+                    for member in members {
+                        if let Some(cover) = covers.get_mut(member) {
+                            cover.get_or_insert((*rule, pattern));
+                        }
                     }
                 }
             }
@@ -123,7 +122,10 @@ impl<'j> Judge<'j> {
 
     /// A rule that covers an effect other than by approving its command.
     fn direct_cover(&self, rules: &[&'j Rule], effect: &'j Effect) -> Judged<Option<&'j Rule>> {
-        for rule in rules.iter().filter(|_| !matches!(effect.action, Action::Run)) {
+        if matches!(effect.action, Action::Run) {
+            return Ok(None);
+        }
+        for rule in rules {
             let named =
                 self.selects_call(rule) || rule.patterns.iter().any(|pattern| self.covers(pattern, effect, None));
             if named && self.permits(rule, effect)? {

@@ -1,30 +1,19 @@
-//! `(rules, event, effects) -> verdict`. It changes nothing, and learns about the machine only through [`Evidence`].
+//! Rules and effects to a verdict. It changes nothing, and learns about the machine only through [`Evidence`].
 
 mod approve;
-mod conditions;
-pub mod rewrite;
+mod rewrite;
 mod select;
 
-use std::cell::OnceCell;
-
 pub use select::Miss;
-use thiserror::Error;
 
 use crate::event::{Block, Decision, Event};
 use crate::evidence::Evidence;
 use crate::model::{Effect, Effects};
 use crate::pattern::{Line, PatternError};
-use crate::policy::{PolicyError, Rule};
+use crate::policy::{Policy, Rule};
 
-#[derive(Debug, Error)]
-pub enum EngineError {
-    #[error("{0}")]
-    Pattern(#[from] PatternError),
-    #[error("{0}")]
-    Policy(#[from] PolicyError),
-}
-
-type Judged<T> = Result<T, EngineError>;
+/// Judging fails only on a pattern that is too big to compile.
+type Judged<T> = Result<T, PatternError>;
 
 /// A rule and one effect that it selects.
 #[derive(Clone)]
@@ -35,6 +24,7 @@ pub struct Match<'j> {
     pub path: Option<String>,
 }
 
+/// What the rules make of a call.
 pub struct Verdict<'j> {
     pub decision: Option<Decision>,
     /// In the order of the rules.
@@ -47,7 +37,7 @@ pub struct Judge<'j> {
     pub effects: &'j Effects,
     pub evidence: &'j Evidence<'j>,
     line: Line<'j>,
-    secret_files: OnceCell<Result<Vec<Rule>, PolicyError>>,
+    policy: &'j Policy,
 }
 
 /// Whether judging by this rule needs more than the call as a whole.
@@ -58,11 +48,12 @@ pub fn needs_effects(rule: &Rule, event: &Event) -> bool {
 }
 
 impl<'j> Judge<'j> {
-    pub fn new(event: &'j Event, effects: &'j Effects, evidence: &'j Evidence<'j>) -> Self {
-        let line = Line { effects, source: event.command().unwrap_or_default(), site: evidence.site };
-        Self { event, effects, evidence, line, secret_files: OnceCell::new() }
+    pub fn new(policy: &'j Policy, event: &'j Event, effects: &'j Effects, evidence: &'j Evidence<'j>) -> Self {
+        let line = Line { effects, source: event.command().unwrap_or_default(), evidence };
+        Self { event, effects, evidence, line, policy }
     }
 
+    /// Judges the call by these rules, which need not be all of the policy's.
     pub fn verdict(&self, rules: &[&'j Rule]) -> Judged<Verdict<'j>> {
         let (mut matches, mut approving) = (Vec::new(), Vec::new());
         for rule in rules.iter().filter(|rule| !self.has_had_its_turn(rule)) {

@@ -1,10 +1,12 @@
 //! Which effects a rule selects. Any effect, under any spelling, is enough.
 
 use super::{Judge, Judged, Match};
-use crate::host::Place;
+use crate::condition::{Condition, Facts, Test};
+use crate::event::Decision;
 use crate::model::{Access, Action, Command, Effect, How, Target};
-use crate::pattern::{Permission, Reading, Scope};
-use crate::policy::{Condition, Rule, Test};
+use crate::path;
+use crate::pattern::{PathPattern, PatternError, Permission, Reading, Scope};
+use crate::policy::Rule;
 
 /// Why a rule did not match.
 pub enum Miss<'j> {
@@ -35,7 +37,7 @@ pub fn looks_inside(rule: &Rule) -> bool {
     rule.conditions.iter().any(|condition| condition.test.needs_effect())
         || rule.unless.iter().any(Permission::is_about_effects)
         || rule.backup
-        || rule.run.as_ref().is_some_and(|run| run.takes_file())
+        || rule.runs_on_files()
 }
 
 /// Whether a pattern for this kind of access applies to the target. A delete is also an edit.
@@ -43,8 +45,25 @@ pub fn applies(access: Access, target: &Target) -> bool {
     access == target.access || (access == Access::Write && target.access == Access::Delete)
 }
 
+/// The rule's patterns that are about the way in which the target is touched. `None` stands for every path.
+fn path_patterns<'r>(rule: &'r Rule, target: &Target) -> impl Iterator<Item = (Access, Option<&'r PathPattern>)> {
+    rule.patterns.iter().filter_map(|pattern| match &pattern.scope {
+        Scope::Path(access, path) if applies(*access, target) => Some((*access, path.as_ref())),
+        _ => None,
+    })
+}
+
+/// Whether a path or domain pattern is about effects of this kind.
+fn concerns(pattern: &Permission, effect: &Effect) -> bool {
+    match (&pattern.scope, &effect.action) {
+        (Scope::Path(access, _), Action::Touch(target)) => applies(*access, target),
+        (Scope::Domain(_), Action::Connect(_)) => true,
+        _ => false,
+    }
+}
+
 impl<'j> Judge<'j> {
-    /// Whether the matcher and the conditions on the event as a whole hold.
+    /// Whether the matcher fits, and no `unless` excuses the call as a whole.
     pub(super) fn admits(&self, rule: &'j Rule, report: Report<'_, 'j>) -> Judged<bool> {
         let Some(call) = self.effects.list.first() else { return Ok(false) };
         let mut matched = rule.matchers.is_empty();
@@ -60,10 +79,12 @@ impl<'j> Judge<'j> {
         Ok(false)
     }
 
+    /// Whether the rule's `if` takes the call as a whole.
     pub(super) fn selects_call(&self, rule: &Rule) -> bool {
         rule.patterns.is_empty() || rule.patterns.iter().any(|pattern| pattern.matches_call(self.event))
     }
 
+    /// The first effect that the rule selects, or all of them if it acts on each.
     pub(super) fn select(&self, rule: &'j Rule, report: Report<'_, 'j>) -> Judged<Vec<Match<'j>>> {
         let mut matches = Vec::new();
         if !self.admits(rule, report)? {
@@ -93,7 +114,7 @@ impl<'j> Judge<'j> {
 
     /// For a rule that selects the whole call: the effects that its conditions and `unless` are tried on.
     fn stands_for_call(&self, rule: &Rule, effect: &Effect) -> bool {
-        let takes_file = rule.run.as_ref().is_some_and(|run| run.takes_file());
+        let takes_file = rule.runs_on_files();
         let about_paths =
             rule.backup || takes_file || rule.conditions.iter().any(|condition| condition.test.is_about_path());
         match &effect.action {
@@ -129,6 +150,8 @@ impl<'j> Judge<'j> {
         })
     }
 
+    /// The match for the first of a target's spellings that has one. `selected` says that the rule's `if` took the
+    /// whole call, so that no path pattern has to fit.
     fn select_path(
         &self,
         rule: &'j Rule,
@@ -137,72 +160,79 @@ impl<'j> Judge<'j> {
         selected: bool,
         report: Report<'_, 'j>,
     ) -> Judged<Option<Match<'j>>> {
-        let patterns = || {
-            rule.patterns.iter().filter_map(|pattern| match &pattern.scope {
-                Scope::Path(access, path) if applies(*access, target) => Some((*access, path.as_ref())),
-                _ => None,
-            })
-        };
-        let wants_remote = rule.requires(|test| matches!(test, Test::Place(places) if places.contains(&Place::Remote)));
-        if (!selected && patterns().next().is_none()) || (target.remote && !wants_remote) {
+        if !selected && path_patterns(rule, target).next().is_none() {
             return Ok(None);
         }
-        let unknown = rule.requires(|test| matches!(test, Test::Unknown));
+        if target.remote && !rule.requires(|test| test.selects_remote) {
+            return Ok(None);
+        }
+        // Looking inside a folder costs more than any condition; matching one path costs less than some.
+        let conditions_first = target.recursive && !selected && target.how != How::Discard;
         for path in &target.paths {
-            let wanted = |found: &str| self.excuse(rule, effect, Some(found)).is_none();
-            let find = |wanted: &dyn Fn(&str) -> bool| match selected {
-                true => Some(path.clone()).filter(|path| wanted(path)),
-                false => patterns().find_map(|(access, pattern)| match pattern {
-                    Some(pattern) => pattern.find(
-                        target,
-                        path,
-                        self.evidence,
-                        Reading { itself: access == Access::Delete, wide: true, unknown },
-                        wanted,
-                    ),
-                    None => Some(path.clone())
-                        .filter(|path| wanted(path) && (unknown || !path.starts_with(crate::path::ANYWHERE))),
-                }),
+            let find = |wanted: &dyn Fn(&str) -> bool| {
+                if selected { wanted(path).then(|| path.clone()) } else { self.find_path(rule, target, path, wanted) }
             };
-            // Looking inside a folder costs more than any condition; matching one path costs less than some.
-            let searches = target.recursive && !selected && target.how != How::Discard;
-            if searches && !self.conditions_hold(rule, effect, Some(path), &mut drop)? {
+            if conditions_first && !self.conditions_hold(rule, effect, Some(path), &mut drop)? {
                 continue;
             }
-            match find(&wanted) {
-                Some(found) if searches || self.conditions_hold(rule, effect, Some(path), report)? => {
+            if let Some(found) = find(&|found| self.excuse(rule, effect, Some(found)).is_none()) {
+                if conditions_first || self.conditions_hold(rule, effect, Some(path), report)? {
                     return Ok(Some(Match { rule, effect, path: Some(found) }));
                 }
-                Some(_) => {}
-                None => {
-                    if let Some(excuse) =
-                        self.excuse(rule, effect, Some(path)).filter(|_| !searches && find(&|_| true).is_some())
-                    {
-                        report(Miss::Excused(excuse, effect));
-                    }
-                }
+            } else if !conditions_first
+                && let Some(excuse) = self.excuse(rule, effect, Some(path))
+                && find(&|_| true).is_some()
+            {
+                report(Miss::Excused(excuse, effect));
             }
         }
         Ok(None)
     }
 
-    /// The `unless` that covers an effect. A command's own effects share its excuse, and it shares theirs if all have one.
+    /// A path at or inside `path` that one of the rule's patterns names, and that `wanted` accepts.
+    fn find_path(&self, rule: &Rule, target: &Target, path: &str, wanted: &dyn Fn(&str) -> bool) -> Option<String> {
+        let unknown = rule.requires(|test| test.selects_unknown);
+        path_patterns(rule, target).find_map(|(access, pattern)| match pattern {
+            Some(pattern) => {
+                let reading = Reading { itself: access == Access::Delete, wide: true, unknown };
+                pattern.find(target, path, self.evidence, reading, wanted)
+            }
+            None if wanted(path) && (unknown || !path.starts_with(path::ANYWHERE)) => Some(path.to_owned()),
+            None => None,
+        })
+    }
+
+    /// Whether an effect touches a file that a `secret_files` rule selects, whatever that rule's conditions.
+    fn is_secret_file(&self, effect: &Effect) -> Judged<bool> {
+        let Some(target) = effect.target() else { return Ok(false) };
+        let mut rules = self.policy.secret_files().map_err(|error| PatternError::new(error.to_string()))?;
+        Ok(rules.any(|rule| {
+            let wanted = |found: &str| !rule.unless.iter().any(|excuse| self.covers(excuse, effect, Some(found)));
+            target.paths.iter().any(|path| self.find_path(rule, target, path, &wanted).is_some())
+        }))
+    }
+
+    /// The `unless` that covers an effect. A command's own effects share its excuse, and it shares theirs if all of
+    /// them have one.
     fn excuse(&self, rule: &'j Rule, effect: &Effect, path: Option<&str>) -> Option<&'j Permission> {
-        let by_command = |excuse: &&Permission| matches!((&excuse.scope, effect.command), (Scope::Command(pattern), Some(index)) if pattern.excuses(index, self.line));
-        let direct = rule.unless.iter().find(|excuse| by_command(excuse) || self.covers(excuse, effect, path));
-        let (None, Action::Run, Some(index), false) = (direct, &effect.action, effect.command, rule.unless.is_empty())
-        else {
-            return direct;
+        if rule.unless.is_empty() {
+            return None;
+        }
+        let is_direct = |excuse: &&Permission| match (&excuse.scope, effect.command) {
+            (Scope::Command(pattern), Some(index)) => pattern.excuses(index, self.line),
+            _ => self.covers(excuse, effect, path),
         };
-        let concerns = |excuse: &Permission, own: &Effect| match (&excuse.scope, &own.action) {
-            (Scope::Path(access, _), Action::Touch(target)) => applies(*access, target),
-            (scope, action) => matches!((scope, action), (Scope::Domain(_), Action::Connect(_))),
-        };
-        let concerned =
-            self.effects.caused_by(index).filter(|own| rule.unless.iter().any(|excuse| concerns(excuse, own)));
-        let excuses: Option<Vec<_>> =
-            concerned.map(|own| rule.unless.iter().find(|excuse| self.covers(excuse, own, None))).collect();
-        excuses?.pop()
+        if let Some(excuse) = rule.unless.iter().find(is_direct) {
+            return Some(excuse);
+        }
+        let (Action::Run, Some(index)) = (&effect.action, effect.command) else { return None };
+        let mut last = None;
+        for own in self.effects.caused_by(index) {
+            if rule.unless.iter().any(|excuse| concerns(excuse, own)) {
+                last = Some(rule.unless.iter().find(|excuse| self.covers(excuse, own, None))?);
+            }
+        }
+        last
     }
 
     /// Whether a path or domain pattern takes in all of an effect: one of its paths, or else every spelling.
@@ -214,9 +244,7 @@ impl<'j> Judge<'j> {
             {
                 let reading = Reading { itself: *access == Access::Delete, wide: false, unknown: false };
                 let fits = |path: &str| {
-                    pattern
-                        .as_ref()
-                        .is_none_or(|pattern| pattern.matches(path, target.remote, self.evidence.site, reading))
+                    pattern.as_ref().is_none_or(|pattern| pattern.matches(path, target.remote, self.evidence, reading))
                 };
                 path.map_or_else(|| target.paths.iter().all(|path| fits(path)), fits)
             }
@@ -231,10 +259,18 @@ impl<'j> Judge<'j> {
         path: Option<&str>,
         report: Report<'_, 'j>,
     ) -> Judged<bool> {
-        for condition in
-            rule.conditions.iter().filter(|condition| !(self.evidence.assumed && condition.test.needs_real_world()))
-        {
-            if !self.satisfies(condition, rule, effect, path)? {
+        let facts = Facts {
+            event: self.event,
+            effects: self.effects,
+            evidence: self.evidence,
+            effect,
+            path,
+            approves: rule.decision == Some(Decision::Allow),
+            is_secret_file: &|effect| self.is_secret_file(effect),
+        };
+        for condition in &rule.conditions {
+            let is_assumed = self.evidence.assumed && condition.test.is_assumed;
+            if !is_assumed && !condition.is_met(&facts)? {
                 report(Miss::Condition(condition, effect));
                 return Ok(false);
             }

@@ -1,5 +1,7 @@
 //! Facts about the machine that only some rules need. Each is looked up when first asked for.
 
+mod facts;
+
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 
 use crate::catalog::{Role, cmdlet_named};
-use crate::host::{Place, Site};
+use crate::evidence::Evidence;
+use crate::host::Place;
 use crate::model::{Arguments, Command, Dialect, Effects, Value};
 use crate::syntax::bash::tree::Connector;
 use crate::{glob, path};
@@ -23,7 +24,7 @@ pub struct CommandPattern {
 pub struct Line<'l> {
     pub effects: &'l Effects,
     pub source: &'l str,
-    pub site: &'l Site<'l>,
+    pub evidence: &'l Evidence<'l>,
 }
 
 impl CommandPattern {
@@ -181,14 +182,15 @@ fn loosely(pattern: &str, command: &Command, line: Line) -> bool {
     };
     let same = |name: &str| {
         name == program
-            || (command.dialect == Dialect::PowerShell || line.site.platform != path::Platform::Linux)
+            || (command.dialect == Dialect::PowerShell || line.evidence.site.platform != path::Platform::Linux)
                 && name.eq_ignore_ascii_case(program)
     };
     if !(same(&command.name) || (arguments.ignores_case && same(given))) {
         return false;
     }
     let rest = pattern.split_once(' ').map_or("", |(_, rest)| rest);
-    let rest: Cow<str> = if rest.contains(['~', '$']) { with_home(rest, &line.site.home).into() } else { rest.into() };
+    let rest: Cow<str> =
+        if rest.contains(['~', '$']) { with_home(rest, &line.evidence.site.home).into() } else { rest.into() };
     let tail = format!("{}{rest}", if rest.is_empty() { "" } else { " " });
     text_matches(&tail, &spelled("", arguments.rest().iter()), command)
         || (!arguments.subcommands.is_empty() && text_matches(&tail, &spelled("", without_globals(arguments)), command))
@@ -273,7 +275,8 @@ fn strictly(pattern: &str, command: &Command, line: Line) -> bool {
     }
     let cwd = line.effects.list.get(command.effects.start).map_or("", |effect| &effect.cwd);
     let harmless = |role: Role| {
-        role == Role::Neutral || (role == Role::Dir && line.site.place(&line.site.real(cwd)) == Place::Project)
+        role == Role::Neutral
+            || (role == Role::Dir && line.evidence.site.place(&line.evidence.site.real(cwd)) == Place::Project)
     };
     let last = arguments.subcommands.last().map_or(0, |subcommand| subcommand.position);
     let plain_globals = arguments.flags.iter().filter(|flag| flag.position < last).all(|flag| harmless(flag.role));

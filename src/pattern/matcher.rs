@@ -1,6 +1,6 @@
 //! The client's matcher syntax: everything, exact names, or an unanchored regex.
 
-use super::{PatternError, Regex, nearest};
+use super::{Mistake, PatternError, Regex, nearest};
 use crate::event::{Event, EventKind, tools};
 use crate::path;
 
@@ -79,6 +79,7 @@ fn check_name(name: &str, event: &EventKind) -> Result<(), PatternError> {
     if event.has_tool() && name.strip_prefix("mcp__").is_some_and(|rest| !rest.trim_end_matches('_').contains("__")) {
         let problem = format!("the matcher `{name}` is compared with whole tool names, and no tool is called that");
         return Err(PatternError::new(problem)
+            .of_kind(Mistake::ServerOnly)
             .fix(format!("write `{}__.*` for all of that server's tools", name.trim_end_matches('_'))));
     }
     let meant =

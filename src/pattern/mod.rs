@@ -18,13 +18,29 @@ pub use self::regex::Regex;
 pub struct PatternError {
     pub problem: String,
     pub fix: Option<String>,
+    pub kind: Mistake,
+}
+
+/// The mistakes that `doctor` treats apart from the rest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mistake {
+    /// A regex that JavaScript can run and hookguard cannot.
+    Unsupported,
+    /// A matcher that names an MCP server, and none of its tools.
+    ServerOnly,
+    Other,
 }
 
 impl PatternError {
     pub fn new(problem: impl Into<String>) -> Self {
-        Self { problem: problem.into(), fix: None }
+        Self { problem: problem.into(), fix: None, kind: Mistake::Other }
     }
 
+    pub fn of_kind(self, kind: Mistake) -> Self {
+        Self { kind, ..self }
+    }
+
+    /// Adds what to write instead.
     pub fn fix(self, fix: impl Into<String>) -> Self {
         Self { fix: Some(fix.into()), ..self }
     }

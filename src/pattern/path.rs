@@ -50,13 +50,19 @@ pub struct Reading {
     pub unknown: bool,
 }
 
-/// A pattern laid out from one spelling of its anchor. A set of positions in it is a bit mask.
+/// A pattern laid out from one spelling of its anchor, as an automaton that reads a path one name at a time.
+///
+/// Its state is a set of positions, as a bit mask: bit n says that the first n globs can match the names read so far.
+/// A name moves each position past its glob if it fits; at `**` it may also stay. The path matches if the last
+/// position, `globs.len()`, is reached, and nothing below it can match once the set is empty. Patterns have at most
+/// 60 names, so every position fits.
 struct Track<'p> {
     base: String,
     globs: Vec<&'p str>,
 }
 
 impl Track<'_> {
+    /// Adds the positions that are reached when a `**` matches no name.
     fn with_skips(&self, positions: u64) -> u64 {
         // A final `**` needs at least one name.
         let skippable =
@@ -64,6 +70,7 @@ impl Track<'_> {
         skippable.fold(positions, |set, (at, _)| set | ((set >> at & 1) << (at + 1)))
     }
 
+    /// The positions after one more name.
     fn step(&self, positions: u64, name: &str) -> u64 {
         let live = self.globs.iter().enumerate().filter(|(at, _)| positions >> at & 1 == 1);
         let moved = live.map(
@@ -181,7 +188,8 @@ impl PathPattern {
     }
 
     /// Whether one path matches. Outside `if`, `p/**` takes in `p` too.
-    pub fn matches(&self, path: &str, remote: bool, site: &Site, reading: Reading) -> bool {
+    pub fn matches(&self, path: &str, remote: bool, evidence: &Evidence, reading: Reading) -> bool {
+        let site = evidence.site;
         let (path, rest) = (site.platform.fold(path), site.platform.fold(&self.rest));
         self.tracks(&rest, site, &path, remote, reading).iter().any(|track| {
             let Some((positions, above)) = path::below(&track.base, &path).map(|relative| track.follow(relative))
@@ -212,8 +220,8 @@ impl PathPattern {
             && (target.extent == Extent::Contents || reading.itself)
             && (target.how != How::Discard || target.extent == Extent::Contents);
         let own = if partial { format!("{}/{UNKNOWN}", path.trim_end_matches('/')) } else { path.to_owned() };
-        let within = |found: &str| self.matches(found, target.remote, site, reading) && wanted(found);
-        if self.matches(path, target.remote, site, reading) && within(&own) {
+        let within = |found: &str| self.matches(found, target.remote, evidence, reading) && wanted(found);
+        if self.matches(path, target.remote, evidence, reading) && within(&own) {
             return Some(path.to_owned());
         } else if target.extent == Extent::One {
             return None;
@@ -254,7 +262,7 @@ impl Search<'_> {
         // What would be removed with a folder is protected whether or not it is there now.
         let sweeps = self.target.access != Access::Read && self.target.mirror.is_none() && filter.takes_all();
         // So is a folder that is named outright, though it is yet to be made.
-        let awaited = start.is_empty() && self.track.globs == ["**"] && site.host.kind(self.root).is_none();
+        let awaited = start.is_empty() && self.track.globs == ["**"] && self.evidence.kind(self.root).is_none();
         if sweeps || awaited || self.evidence.assumed {
             let definite =
                 self.track.definite(positions).map(|rest| join(&rest)).chain(is_base.then(|| start.to_owned()));
@@ -275,7 +283,7 @@ impl Search<'_> {
         let shown = |relative: &str| {
             filter.admits(relative) && !(filter.skips_ignored && self.evidence.is_ignored(source, relative))
         };
-        match site.host.kind(&path::join(source, start))? {
+        match self.evidence.kind(&path::join(source, start))? {
             FileKind::Directory if !(is_base && self.itself) => {}
             _ => return (is_base && shown(start)).then(|| self.accept(start)).flatten(),
         }

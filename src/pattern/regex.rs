@@ -8,7 +8,7 @@ use regex_syntax::ast::ErrorKind;
 use regex_syntax::hir::Hir;
 use regex_syntax::hir::literal::Extractor;
 
-use super::PatternError;
+use super::{Mistake, PatternError};
 
 #[derive(Clone, Debug)]
 pub struct Regex {
@@ -26,8 +26,10 @@ impl Regex {
     pub fn new(source: &str) -> Result<Self, PatternError> {
         let parsed = ParserBuilder::new().unicode(needs_unicode(source)).utf8(false).build().parse(source);
         let parsed = parsed.map_err(|error| {
-            let unsupported =
-                |what: &str| PatternError::new(format!("the regex `{source}` uses {what}, which hookguard cannot run"));
+            let unsupported = |what: &str| {
+                PatternError::new(format!("the regex `{source}` uses {what}, which hookguard cannot run"))
+                    .of_kind(Mistake::Unsupported)
+            };
             match &error {
                 regex_syntax::Error::Parse(error) => match error.kind() {
                     ErrorKind::UnsupportedLookAround => {

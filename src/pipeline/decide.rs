@@ -38,7 +38,7 @@ pub fn plan<'p>(policy: &'p Policy, event: &'p Event, evidence: &Evidence) -> Re
 /// The plan for a call as it stands. If a rule changes the call, the answer holds the new input.
 fn judge<'p>(policy: &'p Policy, event: Cow<'p, Event>, evidence: &Evidence) -> Result<Plan<'p>, Failure> {
     let (effects, rules) = prepare(policy, &event, evidence)?;
-    let judge = Judge::new(&event, &effects, evidence);
+    let judge = Judge::new(policy, &event, &effects, evidence);
     let verdict = judge.verdict(&rules)?;
     let mut answer = first_answer(&judge, &verdict);
     let jobs = run::jobs(&judge, &verdict.matches, &rules);

@@ -89,7 +89,7 @@ fn mask_failures(policy: &Policy, site: &Site) -> Option<String> {
 /// What the user should hear at the start of a session. Nothing, if all is well.
 fn health_notes(policy: &Policy, site: &Site) -> Vec<String> {
     let mut notes: Vec<String> = policy.skipped.iter().map(|skipped| format!("hookguard: {skipped}")).collect();
-    if policy.wants_trust {
+    if policy.wants_trust() {
         notes.push("hookguard: if you trust this project's policy, run `hookguard trust` in a terminal.".to_owned());
     }
     let settings = Settings::all(site);

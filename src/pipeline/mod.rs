@@ -17,7 +17,7 @@ use thiserror::Error;
 
 use crate::analysis;
 use crate::analysis::EffectsError;
-use crate::engine::{self, EngineError};
+use crate::engine;
 use crate::event::{Decision, Event, EventError};
 use crate::evidence::Evidence;
 use crate::host::Site;
@@ -32,8 +32,6 @@ pub enum Failure {
     Event(#[from] EventError),
     #[error(transparent)]
     Effects(#[from] EffectsError),
-    #[error("the policy is broken: {0}")]
-    Engine(#[from] EngineError),
     #[error("the policy is broken: {0}")]
     Policy(#[from] PolicyError),
     #[error("the policy is broken: {0}")]

@@ -1,12 +1,13 @@
 //! The words of a reason. They quote the call as the model wrote it, never a variable's value or a credential.
 
+use crate::condition::Detail;
 use crate::engine::{Judge, Match, Verdict};
 use crate::event::{Decision, Event};
 use crate::host::Site;
 use crate::model::{Action, Extent};
-use crate::policy::{Rule, Test};
+use crate::path;
+use crate::policy::Rule;
 use crate::secret::{self, Known};
-use crate::{client, path};
 
 /// How many rules, and how many files, one reason names.
 const NAMED: usize = 5;
@@ -103,7 +104,7 @@ fn of_rule(judge: &Judge, matches: &[&Match]) -> Option<String> {
     {
         lines.push(format!("It reaches: {}", printable(inside.trim_end_matches(['\0', '/']))));
     }
-    if first.rule.requires(|test| matches!(test, Test::Loses(_))) {
+    if first.rule.requires(|test| test.detail == Some(Detail::Losses)) {
         let losses: Vec<_> = matches
             .iter()
             .filter_map(|found| found.effect.target())
@@ -118,14 +119,14 @@ fn of_rule(judge: &Judge, matches: &[&Match]) -> Option<String> {
             format!("At stake: {}", listed(&files))
         });
     }
-    if first.rule.requires(|test| matches!(test, Test::Disarms)) {
-        lines.extend(client::health::disarmed(site, judge.event).map(|why| format!("Why: {}", printable(&why))));
+    if first.rule.requires(|test| test.detail == Some(Detail::Disarming)) {
+        lines.extend(judge.evidence.disarming(judge.event).map(|why| format!("Why: {}", printable(&why))));
     }
     lines.push(signature(first.rule));
     Some(lines.join("\n"))
 }
 
 pub fn prompt_is_secret(judge: &Judge, matches: &[Match]) -> bool {
-    let by_rule = matches.iter().any(|found| found.rule.requires(|test| matches!(test, Test::Secret)));
+    let by_rule = matches.iter().any(|found| found.rule.requires(|test| test.detail == Some(Detail::SecretPrompt)));
     judge.event.text("prompt").is_some_and(|prompt| by_rule || !secret::find(prompt).is_empty())
 }

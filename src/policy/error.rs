@@ -2,11 +2,12 @@
 
 use std::fmt;
 
+use serde::Serialize;
 use thiserror::Error;
 
 use crate::path::Platform;
 
-#[derive(Clone, Debug, Error)]
+#[derive(Clone, Debug, Error, Serialize)]
 pub struct PolicyError {
     pub file: String,
     /// From 1, or 0 if the file as a whole is at fault.

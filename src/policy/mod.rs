@@ -1,26 +1,34 @@
 //! Policies: TOML as written, checked into rules, and merged across layers.
 
-mod document;
+mod actions;
+mod clues;
 mod error;
-pub mod keys;
 mod layers;
+mod merge;
+mod overrides;
 pub mod packs;
 mod read;
 mod rule;
 pub mod trust;
 mod validity;
+mod written;
 
 use std::sync::OnceLock;
 
+pub use actions::Run;
 pub use error::{PolicyError, PolicyErrors};
-pub use layers::managed_files;
-pub use rule::{Condition, Example, Origin, Rewrite, Rule, Run, Source, Test};
+pub use merge::{Obstacle, Skipped};
+pub use rule::{Example, Rule};
+use schemars::JsonSchema;
+use serde::Deserialize;
+pub use written::schema;
 
 use crate::analysis::Wrapper;
 use crate::event::{Event, EventKind};
 use crate::host::Site;
 use crate::model::Effects;
 
+/// Where a rule comes from. A later layer may loosen an earlier one only as far as it is trusted to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Layer {
     BuiltIn,
@@ -42,10 +50,11 @@ impl Layer {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+/// Which calls the log records: none, those on which a rule acted, or all.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
 pub enum Logging {
     Off,
-    /// Calls on which a rule acted.
     #[default]
     Acted,
     All,
@@ -54,17 +63,18 @@ pub enum Logging {
 /// A pack's rule, which is parsed when a call first comes near it.
 struct Slot {
     entry: &'static packs::Entry,
-    changes: Vec<layers::Change>,
+    changes: Vec<overrides::Change>,
     rule: OnceLock<Result<Option<Box<Rule>>, PolicyError>>,
 }
 
 impl Slot {
     fn rule(&self) -> Result<Option<&Rule>, PolicyError> {
-        let load = || Ok(layers::changed(self.entry.rule(false)?, &self.changes).map(Box::new));
+        let load = || Ok(overrides::changed(self.entry.rule(false)?, &self.changes).map(Box::new));
         self.rule.get_or_init(load).as_ref().map(Option::as_deref).map_err(Clone::clone)
     }
 }
 
+/// All layers, merged.
 #[derive(Default)]
 pub struct Policy {
     /// The files that were read, from the highest layer down.
@@ -74,15 +84,25 @@ pub struct Policy {
     pub wrappers: Vec<Wrapper>,
     pub logging: Logging,
     /// What a layer asked for and may not have, each with the reason.
-    pub skipped: Vec<String>,
-    /// Whether trusting the project would bring any of that back.
-    pub wants_trust: bool,
+    pub skipped: Vec<Skipped>,
     /// The rules from files.
     rules: Vec<Rule>,
     slots: Vec<Slot>,
+    secret_files: OnceLock<Result<Vec<Rule>, PolicyError>>,
 }
 
 impl Policy {
+    /// Whether trusting the project would bring back something that was skipped.
+    pub fn wants_trust(&self) -> bool {
+        self.skipped.iter().any(|skipped| skipped.obstacle == Obstacle::Untrusted)
+    }
+
+    /// The rules whose `if` and `unless` say which files hold secrets.
+    pub fn secret_files(&self) -> Result<impl Iterator<Item = &Rule>, PolicyError> {
+        let built_in = self.secret_files.get_or_init(packs::secret_files).as_ref().map_err(Clone::clone)?;
+        Ok(built_in.iter().chain(self.rules.iter().filter(|rule| rule.secret_files)))
+    }
+
     /// Every active rule.
     pub fn rules(&self) -> Result<Vec<&Rule>, PolicyError> {
         self.select(|_| true, |_| true)
@@ -91,7 +111,7 @@ impl Policy {
     /// The rules for an event. With its effects, packs' rules that cannot match them are left unparsed.
     pub fn rules_for(&self, event: &Event, effects: Option<&Effects>, site: &Site) -> Result<Vec<&Rule>, PolicyError> {
         let Some(kind) = event.kind else { return Ok(Vec::new()) };
-        let clues = effects.map(|effects| packs::Clues::new(event, effects, site));
+        let clues = effects.map(|effects| clues::Clues::new(event, effects, site));
         let near =
             |entry: &packs::Entry| entry.is_for(kind) && clues.as_ref().is_none_or(|clues| clues.point_to(entry));
         self.select(near, |rule| rule.events.contains(&kind))
@@ -109,8 +129,12 @@ impl Policy {
     /// The events that the hook must be registered for.
     pub fn events(&self) -> Result<Vec<&'static EventKind>, PolicyError> {
         let rules = self.rules()?;
-        let needed =
-            |kind: &&'static EventKind| !kind.replaces_client() && rules.iter().any(|rule| rule.events.contains(kind));
+        // What was saved before a call is compared with what is there after it.
+        let saves = rules.iter().any(|rule| rule.backup || rule.checkpoint);
+        let needed = |kind: &&'static EventKind| {
+            let has_rules = !kind.replaces_client() && rules.iter().any(|rule| rule.events.contains(kind));
+            has_rules || (saves && kind.ends_call())
+        };
         Ok(crate::event::EVENTS.iter().filter(needed).collect())
     }
 }

@@ -1,19 +1,17 @@
 //! A checked rule.
 
 use std::sync::Arc;
-use std::time::Duration;
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::Layer;
-use crate::analysis::sql::Statement;
+use super::actions::{Rewrite, Run};
+use crate::condition::{Condition, Test};
 use crate::event::{Decision, EventKind};
-use crate::host::Place;
-use crate::model::GitStatus;
-use crate::model::{How, Marks};
 use crate::path::Platform;
-use crate::pattern::{Matcher, PathPattern, Permission, Regex};
+use crate::pattern::{Matcher, Permission, Regex};
 
+/// Where a rule or an override is written.
 #[derive(Clone, Debug)]
 pub struct Origin {
     pub layer: Layer,
@@ -30,7 +28,8 @@ impl std::fmt::Display for Origin {
     }
 }
 
-#[derive(Clone, Debug)]
+/// `written::Rule` describes the keys that these fields come from.
+#[derive(Clone)]
 pub struct Rule {
     pub id: String,
     pub origin: Origin,
@@ -48,34 +47,48 @@ pub struct Rule {
     pub message: Option<String>,
     pub backup: bool,
     pub checkpoint: bool,
-    pub rewrite: Option<Rewrite>,
-    pub set: Map<String, Value>,
+    pub rewrite: Option<Arc<Rewrite>>,
+    pub set: Vec<(String, Value)>,
     /// With no regexes, the credentials that hookguard knows.
     pub redact: Option<Vec<Regex>>,
     pub run: Option<Run>,
     pub repeat: bool,
+    pub secret_files: bool,
     pub examples: Vec<Example>,
 }
 
 impl Rule {
     /// The decision that a match alone brings.
     pub fn verdict(&self) -> Option<Decision> {
-        self.decision.filter(|_| self.run.is_none())
+        if self.run.is_some() { None } else { self.decision }
     }
 
+    /// Whether its decision is to ask, defer or deny.
     pub fn restricts(&self) -> bool {
         self.decision > Some(Decision::Allow)
     }
 
+    /// Whether it changes the tool's input.
+    pub fn changes_input(&self) -> bool {
+        self.rewrite.is_some() || !self.set.is_empty()
+    }
+
+    /// Whether it runs a program once for each file.
+    pub fn runs_on_files(&self) -> bool {
+        self.run.as_ref().is_some_and(Run::takes_file)
+    }
+
+    /// Whether it has any consequence.
     pub fn acts(&self) -> bool {
-        let changes = self.rewrite.is_some() || !self.set.is_empty() || self.redact.is_some();
         self.decision.is_some()
             || self.context.is_some()
             || self.message.is_some()
             || self.backup
             || self.checkpoint
             || self.run.is_some()
-            || changes
+            || self.changes_input()
+            || self.redact.is_some()
+            || self.secret_files
     }
 
     /// Whether it asks for this to hold, as opposed to not mentioning it or asking for it not to.
@@ -84,92 +97,7 @@ impl Rule {
     }
 }
 
-#[derive(Clone, Debug)]
-pub struct Condition {
-    /// As written: `with.flag`.
-    pub key: String,
-    pub test: Test,
-    pub wanted: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Source {
-    Marked(Marks),
-    Secret,
-}
-
-/// A list means any of its items.
-#[derive(Clone, Debug)]
-pub enum Test {
-    Mode(Vec<String>),
-    Agent(Vec<String>),
-    Field(String, Vec<Regex>),
-    Secret,
-    Masked,
-    Disarms,
-    Flag(Vec<String>),
-    Arg(Vec<String>),
-    Input(Vec<Regex>),
-    Sql(Vec<Statement>),
-    CodeFrom(Marks),
-    Forks,
-    ReadsOnly,
-    /// The command starts with the words that `rewrite` changes.
-    Rewritable(Rewrite),
-    FedBy(Vec<Source>),
-    Branch(Vec<String>),
-    How(Vec<How>),
-    Recursive,
-    Bulk,
-    Unknown,
-    Place(Vec<Place>),
-    Folder,
-    Exists,
-    Covers(Vec<PathPattern>),
-    Loses(Vec<GitStatus>),
-}
-
-impl Test {
-    pub fn is_about_event(&self) -> bool {
-        matches!(self, Self::Mode(_) | Self::Agent(_) | Self::Field(..) | Self::Secret | Self::Masked)
-    }
-
-    pub fn is_about_path(&self) -> bool {
-        use Test::*;
-        matches!(self, How(_) | Recursive | Bulk | Unknown | Place(_) | Folder | Exists | Covers(_) | Loses(_))
-    }
-
-    /// Whether it can hold only of something that a tool does.
-    pub fn needs_effect(&self) -> bool {
-        !self.is_about_event() && !matches!(self, Self::Branch(_))
-    }
-
-    /// Whether it depends on the state of a real project or session, which a rule's examples do not have.
-    pub fn needs_real_world(&self) -> bool {
-        matches!(self, Self::Mode(_) | Self::Agent(_) | Self::Branch(_) | Self::Exists | Self::Loses(_) | Self::Disarms)
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct Rewrite {
-    pub from: Vec<String>,
-    pub to: String,
-}
-
-#[derive(Clone, Debug)]
-pub struct Run {
-    pub words: Vec<String>,
-    pub timeout: Duration,
-}
-
-impl Run {
-    pub const PLACEHOLDERS: [&str; 3] = ["{file}", "{project}", "{cwd}"];
-
-    pub fn takes_file(&self) -> bool {
-        self.words.iter().any(|word| word.contains("{file}"))
-    }
-}
-
+/// A call that a rule must match, or must skip.
 #[derive(Clone, Debug)]
 pub struct Example {
     pub matches: bool,

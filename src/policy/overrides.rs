@@ -1,0 +1,61 @@
+//! Changes to other rules.
+
+use super::rule::{Origin, Rule};
+use crate::event::Decision;
+use crate::pattern::Permission;
+
+/// One `[override]` table.
+#[derive(Clone)]
+pub struct Override {
+    /// A glob.
+    pub ids: String,
+    pub off: bool,
+    pub decision: Option<Decision>,
+    pub unless: Vec<Permission>,
+    pub origin: Origin,
+}
+
+/// An override as it applies to one rule.
+#[derive(Clone)]
+pub struct Change {
+    pub change: Override,
+    /// Its layer may not loosen that rule.
+    pub only_tightens: bool,
+}
+
+/// Whether every event of the rule can take the decision.
+pub fn takes(rule: &Rule, decision: Decision) -> bool {
+    rule.events.iter().all(|kind| kind.decisions.contains(&decision))
+}
+
+impl Override {
+    /// The rule's new decision. A glob leaves alone the rules that have no decision of that kind to change.
+    fn decision_for(&self, rule: &Rule) -> Option<Decision> {
+        self.decision.filter(|decision| (rule.restricts() || rule.id == self.ids) && takes(rule, *decision))
+    }
+
+    pub fn loosens(&self, rule: &Rule) -> bool {
+        let narrows = (self.off || !self.unless.is_empty()) && rule.decision != Some(Decision::Allow);
+        narrows || self.decision_for(rule).is_some_and(|decision| Some(decision) < rule.decision)
+    }
+}
+
+/// A rule after its overrides, unless they leave it off.
+pub fn changed(mut rule: Rule, changes: &[Change]) -> Option<Rule> {
+    let mut off = false;
+    for Change { change, only_tightens } in changes {
+        // To narrow a rule that approves is to tighten the policy.
+        let may_narrow = !only_tightens || rule.decision == Some(Decision::Allow);
+        if let Some(decision) = change.decision_for(&rule)
+            && (may_narrow || Some(decision) >= rule.decision)
+        {
+            rule.decision = Some(decision);
+            off = false;
+        }
+        if may_narrow {
+            off |= change.off;
+            rule.unless.extend(change.unless.iter().cloned());
+        }
+    }
+    (!off).then_some(rule)
+}
