@@ -26,3 +26,5 @@ pub mod reply;
 pub mod secret;
 pub mod state;
 pub mod syntax;
+mod undo;
+mod work;

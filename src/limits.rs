@@ -6,7 +6,7 @@ const MIB: usize = 1 << 20;
 
 /// Time for one answer, not counting the programs that `run` rules start.
 pub const DEADLINE: Duration = Duration::from_secs(5);
-/// Time for one question to git.
+/// Time for one question to git, and for finding what a call would lose.
 pub const GIT_TIME: Duration = Duration::from_millis(1500);
 /// Bytes in an event. A PostToolUse event holds a written file twice.
 pub const EVENT_BYTES: usize = 128 * MIB;
@@ -40,13 +40,42 @@ pub const WORDS_FOR_FOLDERS: usize = 256;
 pub const MASKED_FILE_BYTES: usize = 16 * MIB;
 /// Characters of context that the client passes on whole.
 pub const CONTEXT_CHARS: usize = 10_000;
-/// Bytes in one backup.
-pub const BACKUP_BYTES: u64 = 100 * MIB as u64;
-/// Files in one backup.
-pub const BACKUP_FILES: usize = 5_000;
-/// Time for making one backup.
-pub const BACKUP_TIME: Duration = Duration::from_secs(2);
-/// Bytes in all backups together; the oldest go first.
+/// Bytes in a file of work that can be saved.
+pub const WORK_FILE_BYTES: u64 = 100 * MIB as u64;
+/// Files of work in one project, or under one target.
+pub const WORK_FILES: usize = 20_000;
+/// Bytes in an ignored file that is saved although the call is not known to destroy it.
+pub const IGNORED_FILE_BYTES: u64 = 16 * MIB as u64;
+/// Bytes in all such files of a project.
+pub const IGNORED_BYTES: u64 = 64 * MIB as u64;
+/// Entries read in any one ignored folder for such files.
+pub const IGNORED_ENTRIES: usize = 1_000;
+/// New bytes that one checkpoint stores.
+pub const CHECKPOINT_BYTES: u64 = 512 * MIB as u64;
+/// A file up to this size is saved even past [`IGNORED_BYTES`] and [`CHECKPOINT_BYTES`].
+pub const TINY_FILE_BYTES: u64 = 64 << 10;
+/// Bytes of history up to which all of a repository's is saved.
+pub const HISTORY_BYTES: u64 = 16 * MIB as u64;
+/// Tracked files up to which it is.
+pub const SMALL_REPOSITORY: usize = 5_000;
+/// Tracked files in the other work trees that are looked at although the call does not name them.
+pub const BYSTANDER_FILES: usize = 2_000;
+/// Tracked files past which a call does not wait for a whole checkpoint.
+pub const BIG_REPOSITORY: usize = 50_000;
+/// Paths written lately that such a checkpoint starts with.
+pub const RECENT_WRITES: usize = 200;
+/// Time for one checkpoint. The rest is done in a detached process.
+pub const CHECKPOINT_TIME: Duration = Duration::from_secs(2);
+/// The same in a big repository: first for finding work, and then for saving it.
+pub const HURRIED_TIME: Duration = Duration::from_millis(50);
+pub const HURRIED_SAVING_TIME: Duration = Duration::from_millis(15);
+/// Time for finding what a call has changed. Past it, whatever is in doubt counts as changed.
+pub const SETTLING_TIME: Duration = Duration::from_secs(1);
+/// Time for one step of work that no call waits for.
+pub const DETACHED_TIME: Duration = Duration::from_secs(120);
+/// Age at which the checkpoint of a call whose end was never reported is settled and removed.
+pub const CHECKPOINT_AGE: Duration = Duration::from_secs(24 * 60 * 60);
+/// Bytes in all backups together.
 pub const BACKUPS_BYTES: u64 = 1024 * MIB as u64;
 /// Age at which a backup is removed.
 pub const BACKUP_AGE: Duration = Duration::from_secs(14 * 24 * 60 * 60);

@@ -19,6 +19,8 @@ pub struct Answer {
     pub conceals_prompt: bool,
     /// The ids of the rules that acted.
     pub rules: Vec<String>,
+    /// The id under which work was saved for a call that is asked about.
+    pub backup: Option<String>,
     /// Why hookguard itself failed, if it did.
     pub failure: Option<String>,
 }

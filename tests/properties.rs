@@ -145,8 +145,21 @@ fn the_index_of_the_packs_hides_no_match() {
         let (event, evidence) = (Event::call("Bash", json!({ "command": command })), Evidence::new(&site));
         let Ok((effects, near)) = pipeline::prepare(&policy, &event, &evidence) else { continue };
         let judge = hookguard::engine::Judge::new(&policy, &event, &effects, &evidence);
-        let ids =
-            |rules| judge.verdict(rules).unwrap().matches.iter().map(|found| found.rule.id.clone()).collect::<Vec<_>>();
+        // A checkpoint has nothing to do for a call that changes nothing.
+        let changes = !effects.writes_are_known()
+            || effects
+                .list
+                .iter()
+                .filter_map(|effect| effect.target())
+                .any(|target| target.how >= hookguard::model::How::Create);
+        let ids = |rules| {
+            let matches = judge.verdict(rules).unwrap().matches;
+            matches
+                .iter()
+                .filter(|found| changes || !found.rule.checkpoint)
+                .map(|found| found.rule.id.clone())
+                .collect::<Vec<_>>()
+        };
         assert_eq!(ids(&near), ids(&policy.rules_for(&event, None, &site).unwrap()), "{command}");
     }
 }

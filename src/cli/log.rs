@@ -61,8 +61,11 @@ pub fn run(arguments: &Arguments, context: &Context) -> Outcome {
     let recent = entries.get(entries.len().saturating_sub(arguments.limit)..).unwrap_or_default();
 
     let out = &context.out;
-    for Entry { time, event, tool, decision: name, rules, call, error, .. } in recent {
-        let why = if error.is_empty() { rules.join(", ") } else { error.clone() };
+    for Entry { time, event, tool, decision: name, rules, call, backup, error, .. } in recent {
+        let mut why = if error.is_empty() { rules.join(", ") } else { error.clone() };
+        if !backup.is_empty() {
+            why.push_str(&format!("; backup {backup}"));
+        }
         let what =
             format!("{} {}", if tool.is_empty() { event } else { tool }, call.chars().take(160).collect::<String>());
         out.line(format!(

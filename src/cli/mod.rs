@@ -63,7 +63,7 @@ enum Command {
     Test(test::Arguments),
     /// List the active rules, or show one as TOML
     Rules(rules::Arguments),
-    /// List the backups, or put one's files back
+    /// List this project's backups, show one, or put its files back
     Restore(restore::Arguments),
     /// Show recent decisions
     Log(log::Arguments),
@@ -86,6 +86,9 @@ enum Command {
     /// Mask the client's output file. The client's shell runs this after a command that fails
     #[command(hide = true)]
     MaskOutput(mask::Arguments),
+    /// Finish checkpoints and prune backups. The hook starts this when it is needed
+    #[command(hide = true)]
+    Tend,
 }
 
 /// What every command gets.
@@ -151,6 +154,7 @@ fn dispatch(command: Command, context: &Context) -> Outcome {
         Command::Import(arguments) => return import::run(&arguments, context),
         Command::Uninstall(place) => return init::uninstall(&place, context),
         Command::MaskOutput(arguments) => return mask::run(&arguments, context),
+        Command::Tend => return restore::tend(context),
         Command::Schema => text = format!("{:#}\n", policy::schema()).into_bytes(),
         Command::Completions { shell } => clap_complete::generate(shell, &mut Cli::command(), "hookguard", &mut text),
         Command::Man => clap_mangen::Man::new(Cli::command()).render(&mut text)?,

@@ -85,7 +85,7 @@ pub static CONDITIONS: &[&dyn Definition] = &[
             let test = Test::of_path(move |facts, target, _| {
                 let is_named = |status: &GitStatus| kinds.contains(&Work::of(*status));
                 let loss = facts.evidence.loss(target);
-                (!loss.certain && target.destroys.iter().any(is_named))
+                (loss.doubt.is_some() && target.destroys.iter().any(is_named))
                     || loss.files.iter().any(|(status, _)| is_named(status))
             });
             Ok(test.assumed_in_examples().with_detail(Detail::Losses))

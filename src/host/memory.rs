@@ -96,7 +96,11 @@ impl Host for Memory {
         self.read(path)
     }
 
-    fn git_fed(&self, _: &str, _: &[(String, &str)], _: &[&str], _: &str) -> Option<(i32, String)> {
+    fn git_fed(&self, _: &str, _: &[&str], _: &str) -> Option<(i32, String)> {
         None
+    }
+
+    fn is_real(&self) -> bool {
+        false
     }
 }

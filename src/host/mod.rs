@@ -44,18 +44,14 @@ pub trait Host {
     fn read(&self, path: &str) -> io::Result<String>;
     /// The same, with U+FFFD for each byte that is not UTF-8.
     fn read_lossy(&self, path: &str) -> io::Result<String>;
-    /// Runs git with extra configuration and returns its exit code and output, unless it cannot start or finish.
-    fn git(&self, directory: &str, config: &[(String, &str)], arguments: &[&str]) -> Option<(i32, String)> {
-        self.git_fed(directory, config, arguments, "")
+    /// Runs [`git::command`] and returns its exit code and output, unless it cannot start or finish.
+    fn git(&self, directory: &str, arguments: &[&str]) -> Option<(i32, String)> {
+        self.git_fed(directory, arguments, "")
     }
     /// The same, with text on git's standard input.
-    fn git_fed(
-        &self,
-        directory: &str,
-        config: &[(String, &str)],
-        arguments: &[&str],
-        input: &str,
-    ) -> Option<(i32, String)>;
+    fn git_fed(&self, directory: &str, arguments: &[&str], input: &str) -> Option<(i32, String)>;
+    /// Whether its files are this machine's, so that they can be read in other ways too.
+    fn is_real(&self) -> bool;
 }
 
 /// Reads text of at most `limit` bytes: UTF-8, or what a byte order mark says.

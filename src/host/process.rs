@@ -11,12 +11,12 @@ const KEPT: usize = 16 << 20;
 /// How long to wait for output after the program has exited, since a background child may hold the pipe for ever.
 const LINGER: Duration = Duration::from_millis(200);
 
-pub struct Ended {
+pub struct Ended<Output = String> {
     /// `None` after a signal or a timeout.
     pub code: Option<i32>,
     pub timed_out: bool,
-    pub stdout: String,
-    pub stderr: String,
+    pub stdout: Output,
+    pub stderr: Output,
     /// No output was dropped.
     pub whole: bool,
 }
@@ -28,7 +28,14 @@ struct Captured {
 }
 
 /// Runs `command` in a process group of its own, and ends the whole group if `time` runs out.
-pub fn run(mut command: Command, input: Vec<u8>, time: Duration) -> io::Result<Ended> {
+pub fn run(command: Command, input: Vec<u8>, time: Duration) -> io::Result<Ended> {
+    let Ended { code, timed_out, stdout, stderr, whole } = run_for_bytes(command, input, time)?;
+    let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    Ok(Ended { code, timed_out, stdout, stderr, whole })
+}
+
+/// The same, with the output as it came.
+pub fn run_for_bytes(mut command: Command, input: Vec<u8>, time: Duration) -> io::Result<Ended<Vec<u8>>> {
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
@@ -59,8 +66,8 @@ pub fn run(mut command: Command, input: Vec<u8>, time: Duration) -> io::Result<E
         code: status.and_then(|status| status.code()),
         timed_out: status.is_none(),
         whole: closed && !stdout.cut,
-        stdout: String::from_utf8_lossy(&stdout.bytes).into_owned(),
-        stderr: String::from_utf8_lossy(&stderr.bytes).into_owned(),
+        stdout: stdout.bytes,
+        stderr: stderr.bytes,
     })
 }
 

@@ -4,9 +4,8 @@ use std::ffi::OsString;
 use std::fs::{self, File, FileType};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use super::{FileKind, Host, process, read_bytes, read_text};
+use super::{FileKind, Host, git, process, read_bytes, read_text};
 use crate::limits;
 use crate::path::{self, Platform};
 
@@ -88,25 +87,13 @@ impl Host for System {
         Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
     }
 
-    fn git_fed(
-        &self,
-        directory: &str,
-        config: &[(String, &str)],
-        arguments: &[&str],
-        input: &str,
-    ) -> Option<(i32, String)> {
-        let mut git = Command::new("git");
-        git.args(arguments).current_dir(Self::native(directory));
-        for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_CONFIG_PARAMETERS"] {
-            git.env_remove(name);
-        }
-        git.env("GIT_OPTIONAL_LOCKS", "0").env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "none");
-        // Unlike `-c`, these variables can carry a key that holds an `=`.
-        git.env("GIT_CONFIG_COUNT", config.len().to_string());
-        for (index, (key, value)) in config.iter().enumerate() {
-            git.env(format!("GIT_CONFIG_KEY_{index}"), key).env(format!("GIT_CONFIG_VALUE_{index}"), value);
-        }
-        let ended = process::run(git, input.into(), limits::GIT_TIME).ok()?;
-        Some((ended.code.filter(|_| ended.whole)?, ended.stdout))
+    fn git_fed(&self, directory: &str, arguments: &[&str], input: &str) -> Option<(i32, String)> {
+        let command = git::command(&Self::native(directory), arguments);
+        let ended = process::run(command, input.into(), limits::GIT_TIME).ok()?;
+        if ended.whole { Some((ended.code?, ended.stdout)) } else { None }
+    }
+
+    fn is_real(&self) -> bool {
+        true
     }
 }

@@ -42,7 +42,7 @@ fn judge<'p>(policy: &'p Policy, event: Cow<'p, Event>, evidence: &Evidence) -> 
     let verdict = judge.verdict(&rules)?;
     let mut answer = first_answer(&judge, &verdict);
     let jobs = run::jobs(&judge, &verdict.matches, &rules);
-    let saving = save::wanted(&judge, &verdict);
+    let saving = save::wanted(&judge, &verdict, &rules);
 
     let may_restrict = answer.decision > Some(Decision::Allow) || !jobs.is_empty() || saving.is_some();
     let mut honoured = Honoured::default();
@@ -59,7 +59,7 @@ fn judge<'p>(policy: &'p Policy, event: Cow<'p, Event>, evidence: &Evidence) -> 
     redaction.apply(&event, evidence.site, &mut answer)?;
     let prompt_is_secret = reason::prompt_is_secret(&judge, &verdict.matches);
     answer.conceals_prompt = prompt_is_secret && answer.decision == Some(Decision::Deny);
-    Ok(Plan { event, answer, honoured, jobs, saving, redaction, prompt_is_secret })
+    Ok(Plan { event, answer, honoured, jobs, saving, redaction, prompt_is_secret, logging: policy.logging })
 }
 
 fn is_attended(site: &Site) -> bool {

@@ -1,8 +1,6 @@
 //! What only the hook does: load the policy for the event, cope with a broken one, report on health, and log.
 
-use std::time::SystemTime;
-
-use super::{Mode, answer, excerpt};
+use super::{Mode, answer, checkpoint, excerpt};
 use crate::analysis;
 use crate::client::settings::Settings;
 use crate::client::{health, output};
@@ -26,6 +24,9 @@ pub fn respond(host: &dyn Host, policy_file: Option<String>, event: &Event, mode
                 answer.messages.extend(health_notes(&policy, &site));
                 if mode == Mode::Live {
                     answer.messages.extend(mask_failures(&policy, &site));
+                    if policy.rules().is_ok_and(|rules| rules.iter().any(|rule| rule.checkpoint)) {
+                        checkpoint::prepare(&site);
+                    }
                 }
             }
             let logging = policy.logging;
@@ -108,15 +109,13 @@ fn health_notes(policy: &Policy, site: &Site) -> Vec<String> {
 fn entry(event: &Event, answer: &Answer, site: &Site) -> log::Entry {
     let text = |field: &str| excerpt(event.text(field).unwrap_or_default(), 200);
     log::Entry {
-        version: log::VERSION,
-        time: humantime::format_rfc3339_seconds(SystemTime::now()).to_string(),
-        event: event.name().to_owned(),
         tool: text("tool_name"),
         decision: answer.decision.map_or("none", Decision::name).to_owned(),
         rules: answer.rules.clone(),
-        project: site.platform.native(&site.project).into_owned(),
         session: text("session_id"),
         call: super::reason::masked_subject(event, site, 2000),
         error: excerpt(answer.failure.as_deref().unwrap_or_default(), 500),
+        backup: answer.backup.clone().unwrap_or_default(),
+        ..log::Entry::new(event.name(), site)
     }
 }

@@ -1,5 +1,6 @@
 //! An event and a policy to an answer. The hook, `explain`, `test`, `check` and `replay` all go through here.
 
+mod checkpoint;
 mod decide;
 mod hook;
 mod plan;
@@ -11,6 +12,7 @@ mod save;
 use std::fs::File;
 use std::io;
 
+pub use checkpoint::item_name;
 pub use hook::respond;
 pub use reason::{excerpt, printable};
 use thiserror::Error;

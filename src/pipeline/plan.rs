@@ -2,11 +2,13 @@
 
 use std::borrow::Cow;
 
+use super::checkpoint;
 use super::redact::Redaction;
 use super::run::{self, Job};
-use super::save::{self, Saving};
+use super::save::Saving;
 use crate::event::{Decision, Event};
 use crate::host::Site;
+use crate::policy::Logging;
 use crate::reply::Answer;
 
 /// An answer, and the side effects that go with it. Dropping a plan has none of them.
@@ -17,9 +19,10 @@ pub struct Plan<'p> {
     pub answer: Answer,
     pub honoured: Honoured,
     pub jobs: Vec<Job<'p>>,
-    pub saving: Option<Saving>,
+    pub saving: Option<Saving<'p>>,
     pub redaction: Redaction<'p>,
     pub prompt_is_secret: bool,
+    pub logging: Logging,
 }
 
 /// Which decisions the client would honour for this call. It runs the call in spite of the others.
@@ -53,8 +56,8 @@ impl Honoured {
 impl<'p> Plan<'p> {
     /// No answer and no side effect.
     pub fn nothing(event: Cow<'p, Event>) -> Self {
-        let (answer, honoured, jobs, saving, redaction, prompt_is_secret) = Default::default();
-        Self { event, answer, honoured, jobs, saving, redaction, prompt_is_secret }
+        let (answer, honoured, jobs, saving, redaction, prompt_is_secret, logging) = Default::default();
+        Self { event, answer, honoured, jobs, saving, redaction, prompt_is_secret, logging }
     }
 
     /// The plan for a changed call, with the stricter of its answer and the original's.
@@ -76,14 +79,18 @@ impl<'p> Plan<'p> {
     pub fn commit(self, site: &Site) -> Answer {
         let mut answer = self.answer;
         self.redaction.commit(&self.event, site);
+        // What the call changed is settled before a rule's program changes more.
+        let ends_call = self.event.kind.is_some_and(|kind| kind.ends_call());
+        let mut settled = if ends_call { checkpoint::settle(&self.event, site, &mut answer) } else { Vec::new() };
         run::start_all(&self.jobs, &self.event, site, &mut answer);
         self.honoured.make_binding(&mut answer);
         if let Some(saving) = self.saving
             && answer.decision < Some(Decision::Defer)
         {
-            save::commit(saving, &self.event, site, &mut answer);
+            settled = checkpoint::take(saving, &self.event, site, &mut answer);
             self.honoured.make_binding(&mut answer);
         }
+        checkpoint::report(settled, &self.event, site, self.logging, &mut answer);
         answer.conceals_prompt = self.prompt_is_secret && answer.decision == Some(Decision::Deny);
         answer
     }

@@ -113,11 +113,11 @@ fn of_rule(judge: &Judge, matches: &[&Match]) -> Option<String> {
         let mut files: Vec<String> =
             losses.iter().flat_map(|loss| &loss.files).map(|(_, file)| shown_path(file, site)).collect();
         files.dedup();
-        lines.push(if files.is_empty() {
-            "At stake: git could not say what".to_owned()
-        } else {
-            format!("At stake: {}", listed(&files))
-        });
+        if !files.is_empty() {
+            lines.push(format!("At stake: {}", listed(&files)));
+        } else if let Some(doubt) = losses.iter().find_map(|loss| loss.doubt.as_ref()) {
+            lines.push(format!("At stake: that is not known, since {}", printable(doubt)));
+        }
     }
     if first.rule.requires(|test| test.detail == Some(Detail::Disarming)) {
         lines.extend(judge.evidence.disarming(judge.event).map(|why| format!("Why: {}", printable(&why))));

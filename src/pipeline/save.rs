@@ -1,71 +1,207 @@
-//! Making the backup that `backup = true` asks for.
+//! Choosing what to save before a call.
 
-use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::rc::Rc;
 
-use super::{add_once, reason};
-use crate::engine::{Judge, Verdict};
+use crate::engine::{Judge, Match, Verdict};
 use crate::event::{Decision, Event};
-use crate::host::{Site, System};
-use crate::reply::Answer;
-use crate::state::backup;
+use crate::host::{FileKind, Place, Site, System, git};
+use crate::model::{self, Access, Effect, Effects, Extent, GitStatus, How};
+use crate::path;
+use crate::policy::Rule;
+use crate::undo::{Target, Wanted};
+use crate::work::Repository;
 
-/// The files to save before a call, and the rules that ask for it.
-pub struct Saving {
-    files: BTreeSet<String>,
-    rules: Vec<String>,
-    signature: String,
+/// The first words of the names of MCP tools that only look.
+const READING_VERBS: [&str; 10] =
+    ["read", "get", "list", "search", "find", "query", "fetch", "view", "describe", "resolve"];
+
+/// The work to save before a call, and the rules that ask for it.
+pub struct Saving<'p> {
+    pub wanted: Wanted,
+    pub rules: Vec<&'p Rule>,
 }
 
-/// What the matched effects would destroy.
-pub fn wanted(judge: &Judge, verdict: &Verdict) -> Option<Saving> {
-    let (mut files, mut rules) = (BTreeSet::new(), Vec::new());
-    for found in verdict.matches.iter().filter(|found| found.rule.backup) {
-        // A rule on a command saves what any of that command's effects would destroy.
-        let caused = found
-            .effect
-            .command
-            .filter(|_| found.effect.target().is_none())
-            .into_iter()
-            .flat_map(|index| judge.effects.caused_by(index));
-        for target in std::iter::once(found.effect)
-            .chain(caused)
-            .filter_map(|effect| effect.target())
-            .filter(|target| !target.remote && target.is_known())
+/// What a call may change, as far as its rules or a question to the user call for saving it.
+pub fn wanted<'p>(judge: &Judge, verdict: &Verdict, rules: &[&'p Rule]) -> Option<Saving<'p>> {
+    let (site, effects) = (judge.evidence.site, judge.effects);
+    if !judge.event.kind.is_some_and(|kind| kind.guards_tool()) || verdict.decision == Some(Decision::Deny) {
+        return None;
+    }
+    let is_matched = |rule: &&Rule| verdict.matches.iter().any(|found| std::ptr::eq(found.rule, *rule));
+    let rules: Vec<&Rule> =
+        rules.iter().copied().filter(|rule| rule.backup || rule.checkpoint).filter(is_matched).collect();
+    let takes_checkpoint = rules.iter().any(|rule| rule.checkpoint);
+    let saves_every_target = takes_checkpoint || verdict.decision > Some(Decision::Allow);
+    let backed_up: Vec<&Match> = verdict.matches.iter().filter(|found| found.rule.backup).collect();
+
+    let mut scope = Scope { site, wanted: Wanted::default(), is_unknown: false };
+    for (effect, target) in effects.list.iter().filter_map(|effect| Some((effect, effect.target()?))) {
+        if target.remote || !matches!(target.access, Access::Write | Access::Delete) {
+            continue;
+        }
+        let is_backed_up = backed_up.iter().any(|found| selects(found, effect));
+        scope.add_write(target, saves_every_target || is_backed_up, is_backed_up);
+    }
+    if !takes_checkpoint {
+        scope.wanted.roots.clear();
+    } else if scope.is_unknown || !effects.writes_are_known() || is_opaque_tool(judge.event, effects) {
+        scope.add_projects(effects, judge.event.command().unwrap_or_default());
+        scope.add_handed_files(effects);
+    }
+    let Scope { wanted, .. } = scope;
+    if wanted.roots.is_empty() && wanted.written.is_empty() { None } else { Some(Saving { wanted, rules }) }
+}
+
+/// Whether a match is for this effect, or for the command that has it.
+fn selects(found: &Match, effect: &Effect) -> bool {
+    let is_for_command = found.effect.target().is_none() && found.effect.command.is_some();
+    std::ptr::eq(found.effect, effect) || (is_for_command && found.effect.command == effect.command)
+}
+
+/// Whether a tool that runs no command may change files that its input does not name.
+fn is_opaque_tool(event: &Event, effects: &Effects) -> bool {
+    let tool = event.tool().unwrap_or_default();
+    let Some((_, name)) = tool.strip_prefix("mcp__").and_then(|rest| rest.split_once("__")) else {
+        return tool == "ExitWorktree";
+    };
+    let names_its_files = effects.list.iter().filter_map(Effect::target).any(|target| target.access != Access::Read);
+    let verb = name.split(['_', '-']).next().unwrap_or(name);
+    !names_its_files && !READING_VERBS.contains(&verb)
+}
+
+/// The top of the repository that the session works in, or else of the project.
+pub fn project_root(site: &Site) -> String {
+    let project = site.worktree().unwrap_or_else(|| site.project.clone());
+    let project = site.real(&project);
+    git::root(site.host, &project).filter(|root| !is_home_or_above(root, site)).unwrap_or(project)
+}
+
+fn is_home_or_above(folder: &str, site: &Site) -> bool {
+    site.homes().iter().any(|home| path::below(&site.platform.fold(folder), home).is_some())
+}
+
+struct Scope<'s> {
+    site: &'s Site<'s>,
+    wanted: Wanted,
+    /// Something is written at a path that cannot be known.
+    is_unknown: bool,
+}
+
+impl Scope<'_> {
+    fn is_in_project(&self, path: &str) -> bool {
+        self.site.roots().iter().any(|root| path::below(root, &self.site.platform.fold(path)).is_some())
+    }
+
+    /// In a project, the evidence says what is build output. Elsewhere the place does.
+    fn is_scratch(&self, path: &str) -> bool {
+        match self.site.place(path) {
+            Place::Temp => true,
+            Place::Cache => !self.is_in_project(path),
+            _ => false,
+        }
+    }
+
+    fn add_write(&mut self, target: &model::Target, is_saved: bool, is_required: bool) {
+        // A name that is not UTF-8 reaches us altered.
+        let is_known = target.is_known() && !target.path().contains(char::REPLACEMENT_CHARACTER);
+        if !is_known {
+            if target.how != How::Create {
+                self.add_unknown(target.path());
+            }
+            return;
+        }
+        let mut paths: Vec<String> = target.paths.iter().map(|path| self.through_folders(path)).collect();
+        paths.dedup();
+        for path in paths {
+            self.wanted.written.push(System::native(&path));
+            if is_saved && target.how != How::Create && (is_required || !self.is_scratch(&path)) {
+                self.wanted.targets.push(Target {
+                    path: System::native(&path),
+                    contents: if target.extent == Extent::One { None } else { Some(Rc::clone(&target.filter)) },
+                    destroys: must_be_saved(target, is_required),
+                    is_discarded: target.how == How::Discard,
+                });
+            }
+        }
+    }
+
+    /// The path with the links among its folders followed, so that one file has one name.
+    fn through_folders(&self, path: &str) -> String {
+        match path::parent(path) {
+            Some(folder) => path::join(&self.site.real(folder), path::name(path)),
+            None => path.to_owned(),
+        }
+    }
+
+    /// Covers the folder that a partly known path lies in.
+    fn add_unknown(&mut self, path: &str) {
+        let is_readable = |folder: &&str| self.site.host.kind(folder) == Some(FileKind::Directory);
+        let folder = self.site.real(path::ancestors(path).skip(1).find(is_readable).unwrap_or("/"));
+        if is_home_or_above(&folder, self.site) || self.is_in_project(&folder) {
+            self.is_unknown = true;
+        } else if path::below(&self.site.real(&self.site.home), &folder).is_some() && !self.is_scratch(&folder) {
+            self.add_root(&folder);
+        }
+    }
+
+    fn add_root(&mut self, root: &str) {
+        let native = System::native(root);
+        // The home directory is not a project, nor is a temporary folder as a whole.
+        if !is_home_or_above(root, self.site)
+            && self.site.place(&path::join(root, "file")) != Place::Temp
+            && !self.wanted.roots.contains(&native)
         {
-            let loss = judge.evidence.loss(target);
-            let doubtful = (!loss.certain).then(|| target.path().to_owned());
-            rules.extend((!loss.files.is_empty() || !loss.certain).then_some(found.rule));
-            files.extend(loss.files.into_iter().map(|(_, file)| file).chain(doubtful));
+            self.wanted.roots.push(native);
         }
     }
-    let signature = reason::signature(rules.first()?);
-    Some(Saving { files, rules: rules.iter().map(|rule| rule.id.clone()).collect(), signature })
+
+    /// Covers the project, each other repository that a command runs in, and the work trees that `text` names.
+    fn add_projects(&mut self, effects: &Effects, text: &str) {
+        let (site, project) = (self.site, project_root(self.site));
+        self.add_root(&project);
+        let mut folders: Vec<&str> = effects.list.iter().map(|effect| effect.cwd.as_ref()).collect();
+        folders.sort_unstable();
+        folders.dedup();
+        for folder in folders.into_iter().filter(|folder| *folder != project) {
+            if let Some(root) = git::root(site.host, &site.real(folder))
+                && (path::below(&project, &root).is_none() || self.wanted.roots.is_empty())
+            {
+                self.add_root(&root);
+            }
+        }
+        let worktrees = Repository::at(&System::native(&project)).map(|it| it.worktrees()).unwrap_or_default();
+        for worktree in worktrees.iter().map(|worktree| System::absolute(worktree)) {
+            if text.contains("worktree") || text.contains(path::name(&worktree)) {
+                self.add_root(&worktree);
+            }
+        }
+    }
+
+    /// Covers the user's documents that are handed to a program about which nothing is known.
+    fn add_handed_files(&mut self, effects: &Effects) {
+        let home = self.site.real(&self.site.home);
+        for effect in &effects.list {
+            let is_unknown_program = effects.command_of(effect).is_some_and(|command| !command.writes_are_known);
+            let Some(target) = effect.target().filter(|target| target.access == Access::Read) else { continue };
+            let file = target.paths.last().map_or("", String::as_str);
+            let is_document = path::below(&home, file).is_some_and(|rest| !rest.starts_with('.'));
+            let native: PathBuf = System::native(file);
+            if is_unknown_program && is_document && !self.wanted.roots.iter().any(|root| native.starts_with(root)) {
+                self.wanted.written.push(native.clone());
+                self.wanted.targets.push(Target { path: native, contents: None, destroys: &[], is_discarded: false });
+            }
+        }
+    }
 }
 
-/// Saves the files in one backup. If that fails, the user is asked.
-pub fn commit(Saving { files, rules, signature }: Saving, event: &Event, site: &Site, answer: &mut Answer) {
-    let paths: Vec<_> = files.iter().map(|file| System::native(file)).collect();
-    let names = reason::listed(&files.iter().map(|file| reason::shown_path(file, site)).collect::<Vec<_>>());
-    match backup::save(site, &paths, &reason::masked_subject(event, site, 300)) {
-        Ok(None) => return,
-        Ok(Some(manifest)) => {
-            backup::prune(site);
-            let line = format!("hookguard saved {names} first. To get it back: hookguard restore {}", manifest.id);
-            if answer.decision == Some(Decision::Ask) {
-                answer.reason = format!("{}\n{line}", answer.reason);
-            }
-            if event.kind.is_some_and(|kind| kind.context) {
-                answer.context.push(line)
-            } else {
-                answer.messages.push(line)
-            }
-        }
-        Err(error) => {
-            let text = format!(
-                "hookguard: This destroys work that git cannot bring back, and no backup could be made: {error}.\nAt stake: {names}"
-            );
-            answer.restrict(Decision::Ask, format!("{text}\n{signature}"));
-        }
+/// The kinds of file for which the user is asked if they cannot be saved.
+fn must_be_saved(target: &model::Target, is_required: bool) -> &'static [GitStatus] {
+    match target.how {
+        How::Remove | How::Discard => target.destroys,
+        _ if is_required => &[GitStatus::Changed, GitStatus::Untracked, GitStatus::Ignored],
+        // A big ignored file that is written afresh is some program's output.
+        How::Overwrite => &[GitStatus::Changed, GitStatus::Untracked],
+        _ => &[],
     }
-    add_once(&mut answer.rules, rules);
 }

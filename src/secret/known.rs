@@ -206,8 +206,7 @@ impl<'s> Known<'s> {
         let arguments = ["grep", "-IhoF", "--no-color", "--no-line-number", "--no-column", "-f", "-", "HEAD", "--"];
         let elsewhere = [":(exclude,glob)**/.env*", ":(exclude,glob)**/*.env", ":(exclude,glob)**/.dev.vars*"];
         let answer = root.and_then(|root| {
-            let config = [("core.fsmonitor".to_owned(), "")];
-            self.site.host.git_fed(&root, &config, &[arguments.as_slice(), &elsewhere].concat(), &new.join("\n"))
+            self.site.host.git_fed(&root, &[arguments.as_slice(), &elsewhere].concat(), &new.join("\n"))
         });
         let held: BTreeSet<&str> = answer.iter().flat_map(|(_, lines)| lines.lines()).collect();
         committed.extend(new.iter().map(|value| ((*value).to_owned(), held.contains(value))));

@@ -2,13 +2,14 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, ErrorKind, Read, Seek, SeekFrom, Write};
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
 use crate::host::Site;
 use crate::limits;
 
-pub const VERSION: u32 = 1;
+const VERSION: u32 = 1;
 const CURRENT: &str = "log.jsonl";
 const OLDER: &str = "log.1.jsonl";
 
@@ -30,14 +31,31 @@ pub struct Entry {
     /// The command, path or URL, with credentials masked. Never a prompt or a file's contents.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub call: String,
+    /// The id of the backup that holds what the call changed.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub backup: String,
     /// Why hookguard failed, if it did.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub error: String,
 }
 
+impl Entry {
+    /// An entry for an event that happens now, with no decision.
+    pub fn new(event: &str, site: &Site) -> Self {
+        Self {
+            version: VERSION,
+            time: humantime::format_rfc3339_seconds(SystemTime::now()).to_string(),
+            event: event.to_owned(),
+            decision: "none".to_owned(),
+            project: site.platform.native(&site.project).into_owned(),
+            ..Self::default()
+        }
+    }
+}
+
 pub fn append(site: &Site, entry: &Entry) -> io::Result<()> {
     let folder = super::directory(site);
-    let _lock = super::lock(&folder, "log")?;
+    let _lock = super::lock(&folder, "log", super::Sharing::Alone)?;
     let path = folder.join(CURRENT);
     match fs::metadata(&path) {
         // Opening or writing a FIFO could block until the deadline.

@@ -1,21 +1,24 @@
-//! What hookguard stores: backups, the log and the trust list. All of it is readable by the user alone.
+//! The state directory, with the log and the trust list. All of it is readable by the user alone.
 
-pub mod backup;
 pub mod log;
-pub mod restore;
 
 use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use tempfile::NamedTempFile;
 
 use crate::host::{Site, System};
 use crate::policy::trust;
+
+const LOCK_TIME: Duration = Duration::from_millis(1500);
 
 pub fn directory(site: &Site) -> PathBuf {
     System::native(&site.state_directory())
 }
 
-fn make_private_directory(path: &Path) -> io::Result<()> {
+pub fn make_private_directory(path: &Path) -> io::Result<()> {
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
@@ -30,18 +33,55 @@ fn private_file() -> OpenOptions {
     options
 }
 
+/// Does something in a folder, after making the folder if it turns out to be missing.
+fn inside<T>(folder: &Path, act: impl Fn() -> io::Result<T>) -> io::Result<T> {
+    match act() {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => make_private_directory(folder).and_then(|()| act()),
+        result => result,
+    }
+}
+
+/// A file that is removed unless it is given a name of its own. Its name starts with a dot until then.
+pub fn private_draft(folder: &Path) -> io::Result<NamedTempFile> {
+    inside(folder, || NamedTempFile::new_in(folder))
+}
+
+/// Writes a private file that is whole or absent, however the process ends.
+pub fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut draft = private_draft(path.parent().unwrap_or(Path::new(".")))?;
+    draft.as_file_mut().write_all(bytes)?;
+    draft.persist(path)?;
+    Ok(())
+}
+
+/// How a lock is held.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sharing {
+    Shared,
+    Alone,
+    /// Alone, and without waiting.
+    AloneIfFree,
+}
+
 /// Held until dropped. The lock is a file of its own, since the files that it guards get replaced.
-fn lock(folder: &Path, name: &str) -> io::Result<File> {
-    make_private_directory(folder)?;
-    let file = private_file().truncate(false).open(folder.join(format!("{name}.lock")))?;
+pub fn lock(folder: &Path, name: &str, sharing: Sharing) -> io::Result<File> {
+    let path = folder.join(format!("{name}.lock"));
+    let file = inside(folder, || private_file().read(true).truncate(false).open(&path))?;
     // Waiting without a bound could run into the deadline, which would change a verdict.
-    for _ in 0..1500 {
-        match file.try_lock() {
-            Err(fs::TryLockError::WouldBlock) => std::thread::sleep(std::time::Duration::from_millis(1)),
+    let end = Instant::now() + if sharing == Sharing::AloneIfFree { Duration::ZERO } else { LOCK_TIME };
+    loop {
+        let result = if sharing == Sharing::Shared { file.try_lock_shared() } else { file.try_lock() };
+        match result {
+            Err(fs::TryLockError::WouldBlock) if Instant::now() < end => std::thread::sleep(Duration::from_millis(1)),
+            Err(fs::TryLockError::WouldBlock) => {
+                return Err(io::Error::new(
+                    io::ErrorKind::TimedOut,
+                    format!("another process holds {}", path.display()),
+                ));
+            }
             result => return result.map(|()| file).map_err(io::Error::from),
         }
     }
-    Err(io::ErrorKind::TimedOut.into())
 }
 
 /// Replaces a file in one step. An existing file keeps its permissions; a new one is private unless `shared`.
@@ -64,7 +104,7 @@ pub fn replace_file(path: &Path, text: &str, shared: bool) -> io::Result<()> {
 
 /// Trusts the project, or stops trusting it. Returns whether that changed anything.
 pub fn set_trust(site: &Site, trusted: bool) -> io::Result<bool> {
-    let _lock = lock(&directory(site), "trust")?;
+    let _lock = lock(&directory(site), "trust", Sharing::Alone)?;
     let (mut list, project) = (trust::read(site)?, trust::project(site));
     if list.projects.contains(&project) == trusted {
         return Ok(false);

@@ -1,0 +1,168 @@
+//! Taking a checkpoint before a call, settling it afterwards, and saying what came of that.
+
+use std::path::Path;
+
+use super::save::{Saving, project_root};
+use super::{add_once, excerpt, printable, reason};
+use crate::event::{Decision, Event};
+use crate::host::{Site, System};
+use crate::policy::Logging;
+use crate::reply::Answer;
+use crate::state::log;
+use crate::undo::{Backup, Call, Fate, Item, Settled, Undo};
+use crate::work::{Obstacle, Reference};
+
+fn project(site: &Site) -> String {
+    site.platform.native(&site.real(&site.project)).into_owned()
+}
+
+/// What tells a call from all others, both before it and after.
+fn key(event: &Event) -> String {
+    let call = event.text("tool_use_id").or(event.subject()).unwrap_or_default();
+    format!("{}\n{call}", event.text("session_id").unwrap_or_default())
+}
+
+/// Saves the work. If what the call is known to destroy cannot be saved, the user is asked.
+pub fn take(Saving { wanted, rules }: Saving, event: &Event, site: &Site, answer: &mut Answer) -> Vec<Settled> {
+    let undo = Undo::of(site);
+    if !wanted.written.is_empty() {
+        undo.note_writes(&System::native(&project_root(site)), &wanted.written);
+    }
+    if wanted.roots.is_empty() && !wanted.targets.iter().any(|target| target.path.symlink_metadata().is_ok()) {
+        return Vec::new();
+    }
+    let call = Call {
+        key: key(event),
+        session: excerpt(event.text("session_id").unwrap_or_default(), 200),
+        project: project(site),
+        tool: excerpt(event.tool().unwrap_or_default(), 200),
+        text: reason::masked_subject(event, site, 300),
+        rules: rules.iter().map(|rule| rule.id.clone()).collect(),
+    };
+    let (taken, failure) = match undo.take(call, &wanted) {
+        Ok(taken) => (taken, None),
+        Err(error) => (undo.without_store(&wanted, Path::new(&project(site)), &error), Some(error)),
+    };
+    if let Some((_, obstacle)) = taken.unsaved.first() {
+        let paths = taken.unsaved.iter().filter(|(_, other)| other == obstacle).map(|(path, _)| path.as_path());
+        let signatures = rules.first().map(|rule| format!("\n{}", reason::signature(rule))).unwrap_or_default();
+        answer.restrict(Decision::Ask, unsaved_reason(obstacle, &names(paths, site)) + &signatures);
+        add_once(&mut answer.rules, rules.iter().map(|rule| rule.id.clone()));
+    } else if let Some(error) = failure {
+        answer.messages.push(format!("hookguard could not save a checkpoint before this call: {error}"));
+    }
+    if let (Some(id), Some(Decision::Ask), false) = (taken.id, answer.decision, taken.saved.is_empty()) {
+        let saved = names(taken.saved.iter().map(AsRef::as_ref), site);
+        answer.reason.push_str(&format!("\nhookguard saved {saved} first. To get it back: hookguard restore {id}"));
+        answer.backup = Some(id);
+    }
+    taken.earlier
+}
+
+fn unsaved_reason(obstacle: &Obstacle, names: &str) -> String {
+    let cause = printable(&obstacle.to_string());
+    format!(
+        "hookguard: This destroys work that git cannot bring back, and no backup could be made: {cause}.\nAt stake: {names}"
+    )
+}
+
+fn names<'p>(paths: impl Iterator<Item = &'p Path>, site: &Site) -> String {
+    reason::listed(&paths.map(|path| shown(path, site)).collect::<Vec<_>>())
+}
+
+fn shown(path: &Path, site: &Site) -> String {
+    reason::shown_path(&System::absolute(path), site)
+}
+
+/// Gets a big project ready for its first checkpoint.
+pub fn prepare(site: &Site) {
+    Undo::of(site).prepare(&System::native(&project_root(site)));
+}
+
+/// Settles the checkpoint of a call that has ended.
+pub fn settle(event: &Event, site: &Site, answer: &mut Answer) -> Vec<Settled> {
+    let undo = Undo::of(site);
+    // A skill's inline commands have ids of their own, and no event tells of their end.
+    if event.tool() == Some("Skill") {
+        return undo.settle_open(&project(site));
+    }
+    match undo.settle(&key(event), || lingers(event)) {
+        Ok(settled) => settled.into_iter().collect(),
+        Err(error) => {
+            let advice = "its checkpoint is kept, and `hookguard restore` tries again";
+            answer.messages.push(format!("hookguard could not make a backup for this call: {error}; {advice}"));
+            Vec::new()
+        }
+    }
+}
+
+/// Whether a call may have left a job running. Any lone `&` counts, since a wrong yes costs little.
+fn lingers(event: &Event) -> bool {
+    let command = event.command().unwrap_or_default();
+    event.tool() == Some("Monitor")
+        || event.input("run_in_background").is_some_and(|flag| flag == true)
+        || event.field("tool_response.backgroundTaskId").is_some()
+        || ["&&", ">&", "&>", "<&", "|&"]
+            .iter()
+            .fold(command.to_owned(), |text, sign| text.replace(sign, ""))
+            .contains('&')
+}
+
+/// Tells the model and the user of work that is gone, and logs each new backup.
+pub fn report(settled: Vec<Settled>, event: &Event, site: &Site, logging: Logging, answer: &mut Answer) {
+    for Settled { call, backup } in settled {
+        if let Some(line) = notice(&backup, site) {
+            answer.context.push(line.clone());
+            answer.messages.push(line);
+        }
+        if logging != Logging::Off && !backup.is_empty() {
+            let entry = log::Entry {
+                tool: call.tool,
+                rules: call.rules,
+                session: call.session,
+                call: call.text,
+                backup: backup.id,
+                ..log::Entry::new(event.name(), site)
+            };
+            let _ = log::append(site, &entry);
+        }
+    }
+}
+
+/// How an item is called in a notice or a list.
+pub fn item_name(item: &Item, site: &Site) -> String {
+    match item {
+        Item::File(path) => shown(path, site),
+        Item::Staged(path) => format!("the staged {}", shown(path, site)),
+        Item::Repository(root) => format!("the repository {}", shown(root, site)),
+        Item::Reference(Reference::Branch(name)) => format!("the branch {}", printable(name)),
+        Item::Reference(Reference::Tag(name)) => format!("the tag {}", printable(name)),
+        Item::Reference(Reference::Head) => "the detached HEAD".to_owned(),
+        Item::Reference(Reference::Stash) => "a stash".to_owned(),
+    }
+}
+
+/// One line on what was deleted, emptied or reverted. `None` if nothing was.
+fn notice(backup: &Backup, site: &Site) -> Option<String> {
+    let items = backup.items();
+    let mut clauses = Vec::new();
+    for wanted in [Fate::Deleted, Fate::Emptied, Fate::Reverted] {
+        let lost = items.iter().filter(|(_, fate, is_minor)| *fate == wanted && !is_minor);
+        let names: Vec<String> = lost.map(|(item, ..)| item_name(item, site)).collect();
+        if !names.is_empty() {
+            let verb = if names.len() == 1 { "was" } else { "were" };
+            clauses.push(format!("{} {verb} {}", reason::listed(&names), wanted.name()));
+        }
+    }
+    let mut sentences = Vec::new();
+    let unsaved: Vec<_> = backup.left_out.iter().filter(|left| left.fate.is_some_and(Fate::is_loss)).collect();
+    if let Some(first) = unsaved.first() {
+        let names = names(unsaved.iter().map(|left| &*left.path), site);
+        sentences.push(format!("Gone and not saved, since {}: {names}.", printable(&first.why)));
+    }
+    if !clauses.is_empty() {
+        sentences.insert(0, format!("{}.", clauses.join("; ")));
+        sentences.push(format!("If that was not meant: hookguard restore {}", backup.id));
+    }
+    if sentences.is_empty() { None } else { Some(format!("hookguard: {}", sentences.join(" "))) }
+}
