@@ -1,9 +1,10 @@
 //! The code that an entry can name, where data cannot say what a program does.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 /// A language whose inline programs are followed.
-#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema, PartialEq, Eq)]
 #[serde(rename_all = "lowercase")]
 pub enum Language {
     Shell,
@@ -17,7 +18,7 @@ pub enum Language {
 }
 
 /// A function in `analysis/handlers/`, named for the program whose ways it knows.
-#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema, PartialEq, Eq)]
 #[serde(rename_all = "kebab-case")]
 pub enum Handler {
     // Files

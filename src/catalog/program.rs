@@ -1,8 +1,10 @@
 //! One entry: as it is written, and checked.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
 
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 use serde::de::{self, Deserializer, SeqAccess, Visitor};
 
@@ -12,8 +14,9 @@ use super::role::Role;
 use super::traits::Traits;
 
 /// What is known of a program or subcommand. It deserializes from a `[[program]]` table.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "Written")]
+#[schemars(with = "Written")]
 pub struct Program {
     names: Vec<String>,
     parents: Vec<String>,
@@ -101,19 +104,31 @@ impl Program {
     }
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
+#[schemars(rename = "program")]
 struct Written {
+    /// Its names. `a|b` are two names for one subcommand, and a name may end in `*`
     name: Texts,
+    /// For a subcommand: the program, or the program and subcommands, that it belongs to
     of: Texts,
+    /// A built-in entry whose options it has too, such as `docker run`
     like: Option<String>,
+    /// The role of each operand, in order. One may end in `*`, for any number
     operands: String,
+    /// For each role, the options that have it, such as `-o|--output= -v`
     options: BTreeMap<Role, String>,
+    /// What holds of it whatever its arguments, such as `pure` or `network`
     traits: Texts,
+    /// A cmdlet's positional parameters
     positions: Texts,
+    /// How a line of its own language starts if the rest is shell code
     escapes: Texts,
+    /// The language of the code that it runs
     language: Option<Language>,
+    /// Built-in code that knows the rest of what it does
     handler: Option<Handler>,
+    /// The same, for the program and each of its subcommands
     shared_handler: Option<Handler>,
 }
 
@@ -174,5 +189,19 @@ impl<'de> Visitor<'de> for Texts {
             self.0.push(text);
         }
         Ok(self)
+    }
+}
+
+impl JsonSchema for Texts {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        "names".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({ "type": ["string", "array"], "items": { "type": "string" } })
     }
 }

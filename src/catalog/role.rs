@@ -1,9 +1,10 @@
 //! What an option or operand means to a program.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 /// What an option, its value or an operand is for.
-#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema, PartialEq, Eq, PartialOrd, Ord)]
 #[serde(rename_all = "kebab-case")]
 pub enum Role {
     /// Nothing that is followed. An option with this role is not known to be harmless.
