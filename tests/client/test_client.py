@@ -19,6 +19,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 HOOKGUARD = Path(os.environ.get("HOOKGUARD", ROOT / "target/debug/hookguard")).resolve()
 TOKEN = "gh" + "p_" + "Zk3Qm7Tn1Vb5Xc9Ld2Rf6Hg8Jw4Ps0Ay3Eu7"
+PASSWORD = "s3cr3t-Zq81xw"
 
 
 def bash(command):
@@ -185,6 +186,64 @@ class Client(unittest.TestCase):
         self.assertEqual(["[hookguard:masked:" in text for text in report["texts"]], [True] * 4)
         self.assertNotIn(TOKEN, report["sent"])
         self.assertNotIn("s3cr3t-Zq81xw", report["sent"])
+
+    def failing_calls_are_masked(self, *options):
+        self.write("api/.env", f"DB_PASSWORD={PASSWORD}\n")
+        self.write("log.txt", f"token: {TOKEN}\n")
+        self.write("api/log.txt", f"using {PASSWORD}\n")
+        commands = [
+            "cat log.txt nope",
+            "(cd api && cat log.txt nope)",
+            "trap 'echo mine; cat log.txt' EXIT; exit 7",
+            "exec cat log.txt nope",
+            "cat log.txt; (sleep 1; touch job) & false",
+            "cat log.txt; exec > copy 2>&1; cat log.txt; false",
+            "trap : EXIT; cd api; cat log.txt",
+            "sleep 2; pwd",
+        ]
+        report = self.drive([bash(command) for command in commands], *options)
+        self.assertEqual(["[hookguard:masked:" in text for text in report["texts"]], [True] * 7 + [False], report["texts"])
+        self.assertNotIn(TOKEN, report["sent"])
+        self.assertNotIn(PASSWORD, report["sent"])
+        self.assertEqual([call["is_error"] for call in report["calls"]], [True] * 6 + [False] * 2)
+        self.assertTrue(report["texts"][2].startswith("Exit code 7\nmine\n"), report["texts"][2])
+        self.assertEqual(report["texts"][7], str(self.project / "api"))
+        self.assertEqual((self.project / "copy").read_text(), f"token: {TOKEN}\n")
+
+    def test_failing_calls_are_masked(self):
+        self.init()
+        self.failing_calls_are_masked()
+        self.assertEqual(self.exists("job"), [True])
+
+    def test_failing_calls_are_masked_under_zsh(self):
+        self.init()
+        self.failing_calls_are_masked("--env", f"SHELL={shutil.which('zsh')}")
+        self.assertEqual(self.exists("job"), [True])
+
+    def test_failing_calls_are_masked_in_the_clients_sandbox(self):
+        self.init()
+        sandbox = {"enabled": True, "failIfUnavailable": True, "allowUnsandboxedCommands": False}
+        # Inside the sandbox of drive-client, the client's own cannot mount a new /proc.
+        sandbox["enableWeakerNestedSandbox"] = True
+        self.write(".claude/settings.local.json", json.dumps({"sandbox": sandbox}))
+        self.failing_calls_are_masked()
+
+    def test_a_subagents_failing_call_is_masked(self):
+        self.init()
+        self.write("log.txt", f"token: {TOKEN}\n")
+        task = {"description": "Look", "prompt": "Read the log.", "run_in_background": False}
+        report = self.drive([{"name": "Agent", "input": task, "subagent": [bash("cat log.txt nope")]}])
+        self.assertIn("token: [hookguard:masked:github-token]", report["texts"][1])
+        self.assertNotIn(TOKEN, report["sent"])
+
+    def test_large_output_is_masked_on_disk(self):
+        self.init()
+        self.write("log.txt", f"token: {TOKEN}\n")
+        report = self.drive([bash("cat log.txt; seq 20000; cat log.txt")])
+        self.assertNotIn(TOKEN, report["sent"])
+        [kept] = self.home.glob(".claude/projects/*/*/tool-results/*")
+        masked = ["token: [hookguard:masked:github-token]"]
+        self.assertEqual(kept.read_text().splitlines(), masked + [str(n + 1) for n in range(20000)] + masked)
 
     def test_a_hostile_file_name_is_formatted(self):
         self.stand_in("ruff", 'echo formatted > "$3"')
