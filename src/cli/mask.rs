@@ -16,19 +16,27 @@ use crate::policy::Policy;
 
 #[derive(clap::Args)]
 pub struct Arguments {
+    /// Mask standard input, line by line
+    #[arg(long)]
+    lines: bool,
     /// The folder in which the command started
     start: PathBuf,
     /// The line that the client gave its shell
     line: String,
 }
 
-/// Masks the client's own output file, if that is where standard output goes. It prints nothing there.
+/// Masks lines as they pass, or else the client's own output file, if that is where standard output goes.
 pub fn run(arguments: &Arguments, context: &Context) -> Outcome {
-    let Some(file) = output::own_output() else { return Ok(false) };
     let site = context.site(Some(&System::absolute(&arguments.start)));
     // The command may have broken the policy, and then the built-in rules are better than none.
     let policy = Policy::load(&site).or_else(|_| Policy::parse("", "the default policy"))?;
-    pipeline::mask_file(&policy, &after_command(&output::command_in(&arguments.line)), &site, &file)?;
+    let event = after_command(&output::command_in(&arguments.line));
+    let redaction = pipeline::redaction(&policy, &event, &site)?;
+    if arguments.lines {
+        redaction.mask_lines(&event, &site)?;
+    } else if let Some(file) = output::own_output() {
+        redaction.mask_file(&event, &site, &file)?;
+    }
     Ok(true)
 }
 

@@ -14,17 +14,28 @@ _hookguard_exit() {
   esac
 }
 
-if [ -n "${_HOOKGUARD_INNER-}" ]; then
+# Runs the client's whole line in a shell of its own.
+_hookguard_again() {
+  _hookguard_flags=-c
+  if { shopt -q login_shell || [[ $- == *l* ]]; } 2>/dev/null; then _hookguard_flags=-lc; fi
+  _HOOKGUARD_INNER=1 "${ZSH_ARGZERO-$BASH}" "$_hookguard_flags" "$_hookguard_line"
+}
+
+if [ -n "${_HOOKGUARD_INNER-}" ] || [ -z "$_hookguard_line" ]; then
   unset _HOOKGUARD_INNER
-elif [ -n "$_hookguard_line" ] && [ -f /dev/stdout ]; then
+elif [ -S /dev/stdout ]; then
+  # The lines of a Monitor go straight to the model, so they are masked on their way.
+  set -o pipefail
+  _hookguard_again |
+    { _hookguard_run mask-output --lines -- "$_hookguard_start" "$_hookguard_line" 2>/dev/null || cat; }
+  exit
+elif [ -f /dev/stdout ]; then
   trap '{ _hookguard_exit "$?" "${BASH_COMMAND-}"; } 2>/dev/null' EXIT
   # A command that may replace this trap, this shell or its output gets a shell of its own, and this one waits for it.
   case $_hookguard_line in
     *" eval "*trap* | *" eval "*exec* | *" eval "*exit* | *" eval "*source* | *" eval "*[\'\;\&\{$'\n']". "* | \
       *" eval "*[\;\&\{]" . "*)
-      _hookguard_flags=-c
-      if { shopt -q login_shell || [[ $- == *l* ]]; } 2>/dev/null; then _hookguard_flags=-lc; fi
-      { _HOOKGUARD_INNER=1 "${ZSH_ARGZERO-$BASH}" "$_hookguard_flags" "$_hookguard_line" 2>&1; } 2>/dev/null
+      { _hookguard_again 2>&1; } 2>/dev/null
       exit
       ;;
   esac

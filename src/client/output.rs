@@ -2,11 +2,12 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::event::Event;
 use crate::host::{Site, System};
 use crate::path;
+use crate::secret::file::Opened;
 
 const SCRIPT: &str = include_str!("mask-on-exit.sh");
 /// Beside a background task's output: the folders that its command works in, one on each line.
@@ -59,30 +60,28 @@ fn is_task_output(file: &str) -> bool {
         && names.any(|name| name.starts_with("claude"))
 }
 
-/// This process's standard output, opened for reading and writing, if it is the client's own file.
-pub fn own_output() -> Option<File> {
-    let file = standard_output_path()?;
-    if !is_task_output(&System::absolute(&file)) {
+/// This process's standard output, if it is the client's own file.
+#[cfg(unix)]
+pub fn own_output() -> Option<Opened> {
+    use std::os::fd::AsFd;
+    use std::os::unix::fs::MetadataExt;
+
+    #[cfg(target_os = "macos")]
+    let file = std::path::PathBuf::from(rustix::fs::getpath(io::stdout()).ok()?.into_string().ok()?);
+    #[cfg(not(target_os = "macos"))]
+    let file = fs::read_link("/proc/self/fd/1").ok()?;
+    let writer = File::from(io::stdout().as_fd().try_clone_to_owned().ok()?);
+    let (named, open) = (fs::symlink_metadata(&file).ok()?, writer.metadata().ok()?);
+    let is_same = named.is_file() && (named.dev(), named.ino()) == (open.dev(), open.ino());
+    if !is_same || !is_task_output(&System::absolute(&file)) {
         return None;
     }
-    open_plain_file(&file)
+    Some(Opened { reader: File::open(file).ok()?, writer })
 }
 
-#[cfg(target_os = "macos")]
-fn standard_output_path() -> Option<PathBuf> {
-    Some(rustix::fs::getpath(io::stdout()).ok()?.into_string().ok()?.into())
-}
-
-#[cfg(not(target_os = "macos"))]
-fn standard_output_path() -> Option<PathBuf> {
-    fs::read_link("/proc/self/fd/1").ok()
-}
-
-fn open_plain_file(file: &Path) -> Option<File> {
-    if !fs::symlink_metadata(file).ok()?.is_file() {
-        return None;
-    }
-    File::options().read(true).write(true).open(file).ok()
+#[cfg(not(unix))]
+pub fn own_output() -> Option<Opened> {
+    None
 }
 
 /// A path that the client reports with a command's output. Another tool's output could name any file.
@@ -91,13 +90,17 @@ fn reported(event: &Event, field: &str, site: &Site) -> Option<String> {
     Some(site.absolute(&site.cwd, event.fields.get("tool_response")?.get(field)?.as_str()?))
 }
 
-/// The file that holds all of an output that was too large to send, opened for reading and writing.
-pub fn persisted(event: &Event, site: &Site) -> Option<File> {
+/// The file that holds all of an output that was too large to send.
+pub fn persisted(event: &Event, site: &Site) -> Option<Opened> {
     let file = reported(event, "persistedOutputPath", site)?;
     if path::parent(&file).map(path::name) != Some("tool-results") && !is_task_output(&file) {
         return None;
     }
-    open_plain_file(&System::native(&file))
+    let file = System::native(&file);
+    if !fs::symlink_metadata(&file).ok()?.is_file() {
+        return None;
+    }
+    Some(Opened { reader: File::open(&file).ok()?, writer: File::options().write(true).open(&file).ok()? })
 }
 
 /// If the call has left a task running, notes the folders that it works in, for the calls that will read its output.

@@ -1,6 +1,5 @@
 //! Masking credentials in a tool's output, in the output's own shape, and in the files where the client keeps it.
 
-use std::fs::File;
 use std::io;
 
 use serde_json::Value;
@@ -12,6 +11,7 @@ use crate::host::Site;
 use crate::pattern::PatternError;
 use crate::policy::Rule;
 use crate::reply::Answer;
+use crate::secret::file::{self, Opened};
 use crate::secret::{self, Finding, Known};
 use crate::{limits, path};
 
@@ -59,10 +59,15 @@ impl<'p> Redaction<'p> {
     }
 
     /// Masks a file that holds the call's output.
-    pub fn mask_file(&self, event: &Event, site: &Site, file: &File) -> io::Result<bool> {
-        secret::file::mask(file, |text| {
-            self.find(self.known(event, site, &[text]).as_ref(), text).map_err(io::Error::other)
-        })
+    pub fn mask_file(&self, event: &Event, site: &Site, file: &Opened) -> io::Result<()> {
+        file::mask(file, &|text| self.find(self.known(event, site, &[text]).as_ref(), text).map_err(io::Error::other))
+    }
+
+    /// Copies the call's output from standard input to standard output, masked, until it ends.
+    pub fn mask_lines(&self, event: &Event, site: &Site) -> io::Result<()> {
+        let known = self.known(event, site, &[]);
+        let find = |text: &str| self.find(known.as_ref(), text).map_err(io::Error::other);
+        file::mask_lines(io::stdin().lock(), io::stdout().lock(), &find)
     }
 
     /// The built-in detector, if a rule asks for it.

@@ -1,42 +1,56 @@
-//! Masking a file of output in place.
+//! Masking output that is in a file, in place, or on its way through a pipe.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufRead, Read, Seek, SeekFrom, Write};
 
 use super::{Finding, mask_bytes};
 use crate::limits;
 
-/// Masks what `find` finds in the first [`limits::MASKED_FILE_BYTES`] of a file that is open for reading and writing,
-/// and keeps every other byte. Returns whether there was anything to mask.
+type Finder<'f> = &'f dyn Fn(&str) -> io::Result<Vec<Finding>>;
+
+/// One file, open twice. In a sandbox, the only handle that may write is the one that the process was given.
+pub struct Opened {
+    pub reader: File,
+    pub writer: File,
+}
+
+/// Masks what `find` finds in the first [`limits::MASKED_FILE_BYTES`] of a file, and keeps every other byte.
 ///
 /// The file stays the same file, since a job in the background may still be appending to it.
-pub fn mask(mut file: &File, find: impl FnOnce(&str) -> io::Result<Vec<Finding>>) -> io::Result<bool> {
+pub fn mask(file: &Opened, find: Finder) -> io::Result<()> {
+    let (mut reader, mut writer) = (&file.reader, &file.writer);
     let mut bytes = Vec::new();
-    file.take(limits::MASKED_FILE_BYTES as u64).read_to_end(&mut bytes)?;
+    reader.take(limits::MASKED_FILE_BYTES as u64).read_to_end(&mut bytes)?;
     let found = find(&with_same_offsets(&bytes))?;
     if found.is_empty() {
-        return Ok(false);
+        return Ok(());
     }
     let mut masked = mask_bytes(&bytes, found);
-    let mut length = bytes.len() + file.read_to_end(&mut masked)?;
-    // Room is made first, so that a full disk leaves the output whole, and the next line of a job lands after it.
-    let growth = masked.len().saturating_sub(length);
-    if let Err(error) = file.write_all(&vec![b'\n'; growth]) {
-        file.set_len(length as u64)?;
+    let length = bytes.len() + reader.read_to_end(&mut masked)?;
+    // Room is tried first, so that a full disk leaves the output whole.
+    writer.seek(SeekFrom::End(0))?;
+    if let Err(error) = writer.write_all(&vec![b'\n'; masked.len().saturating_sub(length)]) {
+        writer.set_len(length as u64)?;
         return Err(error);
     }
-    length += growth;
-    file.seek(SeekFrom::Start(0))?;
-    file.write_all(&masked)?;
-    if masked.len() < length {
-        let mut appended = Vec::new();
-        file.seek(SeekFrom::Start(length as u64))?;
-        file.read_to_end(&mut appended)?;
-        file.set_len((masked.len() + appended.len()) as u64)?;
-        file.seek(SeekFrom::Start(masked.len() as u64))?;
-        file.write_all(&appended)?;
+    writer.set_len(0)?;
+    writer.rewind()?;
+    writer.write_all(&masked)
+}
+
+/// Passes lines on, masked, as they come. Those that come together are masked together, so that a key is seen whole.
+pub fn mask_lines(mut input: impl BufRead, mut output: impl Write, find: Finder) -> io::Result<()> {
+    loop {
+        let mut lines = input.fill_buf()?.to_vec();
+        input.consume(lines.len());
+        match lines.last() {
+            None => return Ok(()),
+            Some(b'\n') => {}
+            Some(_) => drop(input.by_ref().take(limits::MASKED_FILE_BYTES as u64).read_until(b'\n', &mut lines)?),
+        }
+        output.write_all(&mask_bytes(&lines, find(&with_same_offsets(&lines))?))?;
+        output.flush()?;
     }
-    Ok(true)
 }
 
 /// The bytes as text, with a question mark for each that is not UTF-8.

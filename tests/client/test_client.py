@@ -236,6 +236,16 @@ class Client(unittest.TestCase):
         self.assertIn("token: [hookguard:masked:github-token]", report["texts"][1])
         self.assertNotIn(TOKEN, report["sent"])
 
+    def test_a_monitors_lines_are_masked(self):
+        self.init()
+        self.write("api/.env", f"DB_PASSWORD={PASSWORD}\n")
+        self.write("api/log.txt", f"using {PASSWORD}\n")
+        watch = {"command": "cat api/log.txt; sleep 1; exit 3", "description": "Watch", "timeout_ms": 5000}
+        report = self.drive([{"name": "Monitor", "input": watch}, bash("sleep 3")])
+        self.assertIn("<event>using [hookguard:masked:env-value]</event>", report["sent"])
+        self.assertIn("(exit 3)", report["sent"])
+        self.assertNotIn(PASSWORD, report["sent"])
+
     def test_large_output_is_masked_on_disk(self):
         self.init()
         self.write("log.txt", f"token: {TOKEN}\n")
