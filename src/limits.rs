@@ -38,6 +38,10 @@ pub const ENV_FILES: usize = 64;
 pub const WORDS_FOR_FOLDERS: usize = 256;
 /// Bytes at the start of the client's output file that are masked on disk.
 pub const MASKED_FILE_BYTES: usize = 16 * MIB;
+/// Files that one `git add` is searched for credentials in.
+pub const ADDED_FILES: usize = 5_000;
+/// Bytes of them.
+pub const ADDED_BYTES: usize = 32 * MIB;
 /// Characters of context that the client passes on whole.
 pub const CONTEXT_CHARS: usize = 10_000;
 /// Bytes in a file of work that can be saved.

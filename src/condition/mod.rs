@@ -7,6 +7,7 @@ mod command;
 mod definition;
 mod event;
 mod path;
+mod secret;
 mod test;
 
 use std::borrow::Cow;
@@ -39,7 +40,7 @@ impl Condition {
 
 /// Every condition, in the order in which a rule tries them: the cheapest first.
 fn definitions() -> Vec<&'static dyn Definition> {
-    let mut all = [event::CONDITIONS, path::CONDITIONS, command::CONDITIONS].concat();
+    let mut all = [event::CONDITIONS, path::CONDITIONS, command::CONDITIONS, secret::CONDITIONS].concat();
     all.sort_by_key(|definition| definition.cost());
     all
 }

@@ -59,6 +59,8 @@ pub enum Detail {
     Losses,
     /// How the settings switch hookguard off.
     Disarming,
+    /// The files by which a secret would enter the repository.
+    SecretsEntering,
     /// The prompt holds a credential, and must not be repeated.
     SecretPrompt,
 }

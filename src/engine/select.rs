@@ -203,7 +203,7 @@ impl<'j> Judge<'j> {
     }
 
     /// Whether an effect touches a file that a `secret_files` rule selects, whatever that rule's conditions.
-    fn is_secret_file(&self, effect: &Effect) -> Judged<bool> {
+    pub fn is_secret_file(&self, effect: &Effect) -> Judged<bool> {
         let Some(target) = effect.target() else { return Ok(false) };
         let mut rules = self.policy.secret_files().map_err(|error| PatternError::new(error.to_string()))?;
         Ok(rules.any(|rule| {

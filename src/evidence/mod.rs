@@ -2,6 +2,7 @@
 
 mod facts;
 mod loss;
+mod secrets;
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;

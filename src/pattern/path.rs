@@ -14,6 +14,7 @@ const WORKTREES: &str = "/.claude/worktrees/";
 enum Anchor {
     Root,
     Home,
+    AnyHome,
     Project,
     Config,
     State,
@@ -21,9 +22,10 @@ enum Anchor {
     Policy,
 }
 
-const ANCHORS: [(&str, Anchor); 7] = [
+const ANCHORS: [(&str, Anchor); 8] = [
     ("//", Anchor::Root),
     ("~", Anchor::Home),
+    ("~*", Anchor::AnyHome),
     ("/", Anchor::Project),
     ("<config>", Anchor::Config),
     ("<state>", Anchor::State),
@@ -103,6 +105,15 @@ impl Track<'_> {
     }
 }
 
+/// The home directory that a path is in, by the usual places of homes.
+fn home_holding(path: &str) -> Option<String> {
+    let is_home = |folder: &&str| {
+        matches!(*folder, "/root" | "/var/root")
+            || matches!(path::parent(folder), Some("/home" | "/Users" | "/users" | "/c/users" | "/mnt/c/Users"))
+    };
+    path::ancestors(path).find(is_home).map(str::to_owned)
+}
+
 impl PathPattern {
     pub fn parse(text: &str) -> Result<Self, PatternError> {
         let respelled = matches!(text.as_bytes(), [_, b':', b'\\' | b'/', ..])
@@ -143,9 +154,10 @@ impl PathPattern {
         let one = |place: Option<String>| place.map(|place| site.spellings(&place)).unwrap_or_default();
         match self.anchor {
             Anchor::Root => vec!["/".to_owned()],
-            Anchor::Home if remote => vec![path::REMOTE_HOME.to_owned()],
+            Anchor::Home | Anchor::AnyHome if remote => vec![path::REMOTE_HOME.to_owned()],
             _ if remote => Vec::new(),
             Anchor::Home => site.homes().to_vec(),
+            Anchor::AnyHome => site.homes().iter().cloned().chain(home_holding(path)).collect(),
             Anchor::Project => {
                 let inside = path
                     .find(WORKTREES)

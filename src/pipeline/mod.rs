@@ -9,12 +9,10 @@ mod redact;
 mod run;
 mod save;
 
-use std::fs::File;
-use std::io;
-
 pub use checkpoint::item_name;
 pub use hook::respond;
 pub use reason::{excerpt, printable};
+pub use redact::Redaction;
 use thiserror::Error;
 
 use crate::analysis;
@@ -79,10 +77,9 @@ pub fn answer(policy: &Policy, event: &Event, evidence: &Evidence, mode: Mode) -
     }
 }
 
-/// Masks a file that holds a call's output, by the rules that would mask the output of `event`.
-pub fn mask_file(policy: &Policy, event: &Event, site: &Site, file: &File) -> io::Result<bool> {
-    let plan = decide::plan(policy, event, &Evidence::new(site)).map_err(io::Error::other)?;
-    plan.redaction.mask_file(event, site, file)
+/// The rules that would mask the output of `event`, for output that no event carries.
+pub fn redaction<'p>(policy: &'p Policy, event: &'p Event, site: &Site) -> Result<Redaction<'p>, Failure> {
+    Ok(decide::plan(policy, event, &Evidence::new(site))?.redaction)
 }
 
 fn add_once(list: &mut Vec<String>, items: impl IntoIterator<Item = String>) {

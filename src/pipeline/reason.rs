@@ -122,6 +122,15 @@ fn of_rule(judge: &Judge, matches: &[&Match]) -> Option<String> {
     if first.rule.requires(|test| test.detail == Some(Detail::Disarming)) {
         lines.extend(judge.evidence.disarming(judge.event).map(|why| format!("Why: {}", printable(&why))));
     }
+    if first.rule.requires(|test| test.detail == Some(Detail::SecretsEntering)) {
+        let call = judge.event.command().unwrap_or_default();
+        let is_secret_file = |effect: &_| judge.is_secret_file(effect).unwrap_or(true);
+        let files = judge.evidence.secrets_entering(call, judge.effects, first.effect, &is_secret_file);
+        lines.push(format!(
+            "Found in: {}",
+            listed(&files.iter().map(|file| shown_path(file, site)).collect::<Vec<_>>())
+        ));
+    }
     lines.push(signature(first.rule));
     Some(lines.join("\n"))
 }

@@ -202,13 +202,10 @@ impl<'s> Known<'s> {
         if new.is_empty() {
             return;
         }
+        let env_files = [":(exclude,glob)**/.env*", ":(exclude,glob)**/*.env", ":(exclude,glob)**/.dev.vars*"];
         let root = git::root(self.site.host, &self.site.cwd);
-        let arguments = ["grep", "-IhoF", "--no-color", "--no-line-number", "--no-column", "-f", "-", "HEAD", "--"];
-        let elsewhere = [":(exclude,glob)**/.env*", ":(exclude,glob)**/*.env", ":(exclude,glob)**/.dev.vars*"];
-        let answer = root.and_then(|root| {
-            self.site.host.git_fed(&root, &[arguments.as_slice(), &elsewhere].concat(), &new.join("\n"))
-        });
-        let held: BTreeSet<&str> = answer.iter().flat_map(|(_, lines)| lines.lines()).collect();
+        let held =
+            root.map(|root| super::committed::among(&new, self.site.host, &root, &env_files)).unwrap_or_default();
         committed.extend(new.iter().map(|value| ((*value).to_owned(), held.contains(value))));
     }
 }

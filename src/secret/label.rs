@@ -1,7 +1,7 @@
 //! Whether a name says that its value is secret, in any case style: `accessToken`, `DBPASS`, `Jwt__SigningKey`.
 
 /// Every secret label holds one of these, in some letter case.
-pub const STEMS: [&str; 17] = [
+pub const STEMS: [&str; 18] = [
     "key",
     "token",
     "secret",
@@ -18,6 +18,7 @@ pub const STEMS: [&str; 17] = [
     "webhook",
     "cookie",
     "pepper",
+    "psk",
     "identified",
 ];
 
@@ -47,7 +48,7 @@ const NOT_CREDENTIALS: &str = "cache partition sort primary foreign unique idemp
     cursor sync resume lock change design syntax issue ssh request update starting action s";
 /// Words before `key` that make it a credential.
 const KEY_KINDS: &str = "api access secret private priv signing sign encryption encrypt crypto master account license \
-    licence auth client app application session shared subscription service admin deploy consumer hmac jwt aes";
+    licence auth client app application session shared subscription service admin deploy consumer hmac jwt aes unseal";
 const PASS_IN_A_WORD: [&str; 6] = ["bypass", "compass", "surpass", "encompass", "renderpass", "subpass"];
 
 fn is_among(list: &str, word: &str) -> bool {
@@ -96,7 +97,9 @@ fn of_word(word: &str, previous: Option<&str>) -> Option<Label> {
         return (!is_among(NOT_CREDENTIALS, kind) || kind == "storage").then_some(Label::Token);
     }
     match word {
-        "auth" | "authorization" | "bearer" | "credential" | "credentials" | "creds" | "pat" => Some(Label::Token),
+        "auth" | "authorization" | "bearer" | "credential" | "credentials" | "creds" | "pat" | "psk" => {
+            Some(Label::Token)
+        }
         "salt" | "pepper" | "dsn" | "webhook" | "cookie" => Some(Label::Doubtful),
         _ => (word.ends_with("secret") || word.starts_with("secretkey")).then_some(Label::Token),
     }

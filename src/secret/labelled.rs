@@ -10,8 +10,10 @@ const NEAR: usize = 120;
 /// Bytes in a value.
 const LONGEST: usize = 16 << 10;
 /// Words that may stand between a label and its value: types, schemes, and the `value` of a name-and-value pair.
-const LINKS: [&str; 20] = [
+const LINKS: [&str; 22] = [
     "value",
+    "securestring",
+    "signature",
     "string",
     "str",
     "static",
@@ -174,6 +176,8 @@ fn candidate<'t>(text: &'t str, name: &str) -> Option<Candidate<'t>> {
         let next = rest.chars().next()?;
         let mut length = next.len_utf8();
         match next {
+            // Without spaces, a bar parts the alternatives of a regex.
+            '|' if text.len() - rest.len() == label_end => return None,
             '=' | ':' | '>' | '|' | '│' | '\t' => is_assigned = true,
             ' ' => is_assigned |= rest.starts_with("  "),
             '\n' => {
@@ -187,6 +191,9 @@ fn candidate<'t>(text: &'t str, name: &str) -> Option<Candidate<'t>> {
             '(' | '[' | '&' | '<' if !opens_link(after(rest, 1)) => return None,
             '/' if before(text, text.len() - rest.len(), 1) == "<" => needs_link = true,
             '-' if rest.starts_with("-\n") => {}
+            // A makefile's `?=`, and the number in `Unseal Key 1:`.
+            '?' if rest.starts_with("?=") => {}
+            '1'..='9' if !is_assigned && after(rest, 1).starts_with(": ") => {}
             '"' | '\'' | '`' | '\\' | '\r' | ']' | '(' | '[' | '&' | '<' | '*' => {}
             _ if text.len() - rest.len() == label_end => return None,
             _ => {

@@ -5,9 +5,11 @@
 mod anchors;
 mod arguments;
 mod colour;
+pub mod committed;
 pub mod dotenv;
 pub mod file;
 mod folders;
+pub mod holds;
 mod keys;
 mod known;
 mod label;
@@ -72,11 +74,6 @@ fn by_shape(text: &str, doubt: Doubt) -> Vec<Finding> {
         }
     });
     found
-}
-
-/// Whether a text holds the body of a private key, in any of the forms that [`find`] knows.
-pub fn has_private_key(text: &str) -> bool {
-    find(text).iter().any(|finding| finding.kind == keys::KIND)
 }
 
 /// Replaces each finding by a marker. Where findings overlap, one marker covers them all.

@@ -1,6 +1,6 @@
 //! Credentials in a vendor's own format.
 
-use super::value::{is_placeholder, looks_generated};
+use super::value::{is_hexadecimal, is_placeholder, looks_generated};
 use super::vendors::{FORMATS, Format};
 use super::{Finding, after, before, leading_run, starts_word, trailing_run};
 
@@ -70,6 +70,7 @@ fn is_real(format: &Format, first: &str, body: &str) -> bool {
         "AIza" => body.len() < 48,
         "eyJ" => body.matches('.').count() == 2 && body.contains(".eyJ") && !body.ends_with(SAMPLE_JWT),
         ":AA" => first.ends_with(|last: char| last.is_ascii_digit()) && body.len() == 33,
+        "pat" => body.split_once('.').is_some_and(|(id, key)| id.len() == 14 && is_hexadecimal(key)),
         "-us" => first.len() == 32 && body.len() <= 2 && body.bytes().all(|byte| byte.is_ascii_digit()),
         // These marks also start ordinary names, and turn up by chance in base64.
         "re_" | "key-" | "secret_" | "oy2" => body.len() == format.after && looks_generated(body),
@@ -83,7 +84,7 @@ fn is_real(format: &Format, first: &str, body: &str) -> bool {
 #[test]
 fn every_format_is_found_whole_from_its_least_length() {
     let filler = |length: usize| "K7Q2".chars().cycle().take(length).collect::<String>();
-    for format in FORMATS.iter().filter(|format| !["eyJ", "-us"].contains(&format.mark)) {
+    for format in FORMATS.iter().filter(|format| !["eyJ", "-us", "pat"].contains(&format.mark)) {
         let token = |length: usize| format!("{}{}{}", filler(format.before), format.mark, filler(length));
         let whole = token(format.after);
         assert_eq!(

@@ -64,7 +64,7 @@ fn roughness(text: &str) -> usize {
 
 /// Whether a value is hexadecimal, as a hash or a UUID is.
 pub fn is_hexadecimal(value: &str) -> bool {
-    value.len() >= 16
+    value.len() >= 12
         && value.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-')
         && value.bytes().any(|byte| byte.is_ascii_digit())
         && value.bytes().any(|byte| byte.is_ascii_alphabetic())
@@ -74,7 +74,10 @@ pub fn is_hexadecimal(value: &str) -> bool {
 pub fn looks_generated(value: &str) -> bool {
     let is_random = |text: &str| {
         // The shorter a name, the more one abbreviation counts in it.
-        let least = if text.len() < 16 { 45 } else { 33 };
+        let is_mixed = [u8::is_ascii_uppercase, u8::is_ascii_lowercase, u8::is_ascii_digit]
+            .iter()
+            .all(|kind| text.as_bytes().iter().any(kind));
+        let least = if text.len() < 16 && !is_mixed { 45 } else { 33 };
         is_hexadecimal(text) || roughness(text) >= least
     };
     let mut parts = value.split(['_', '-', '.', ':', '|']);

@@ -25,6 +25,7 @@ const fn holds(kind: &'static str, before: usize, mark: &'static str, others: &'
 pub const FORMATS: &[Format] = &[
     starts("adafruit-key", "aio_", "", 28),
     starts("adobe-key", "p8e-", "-_", 32),
+    starts("airtable-token", "pat", ".", 79),
     starts("aiven-password", "AVNS_", "-_", 16),
     starts("alibaba-key", "LTAI", "", 16),
     starts("anthropic-key", "sk-ant-", "-_", 24),

@@ -202,7 +202,9 @@ class Client(unittest.TestCase):
             "sleep 2; pwd",
         ]
         report = self.drive([bash(command) for command in commands], *options)
-        self.assertEqual(["[hookguard:masked:" in text for text in report["texts"]], [True] * 7 + [False], report["texts"])
+        self.assertEqual(
+            ["[hookguard:masked:" in text for text in report["texts"]], [True] * 7 + [False], report["texts"]
+        )
         self.assertNotIn(TOKEN, report["sent"])
         self.assertNotIn(PASSWORD, report["sent"])
         self.assertEqual([call["is_error"] for call in report["calls"]], [True] * 6 + [False] * 2)

@@ -1,0 +1,45 @@
+//! Conditions on what files hold.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::definition::{Cost, Definition, Key};
+use super::{Detail, Test};
+
+pub static CONDITIONS: &[&dyn Definition] = &[
+    &Key {
+        name: "holds",
+        doc: "What the file holds, whatever its name",
+        cost: Cost::Disk,
+        parse: |kinds: Vec<Contents>| {
+            let test = Test::of_path(move |facts, target, path| {
+                let holds = |kind: &Contents| match kind {
+                    Contents::PrivateKey => facts.evidence.holds_private_key(path),
+                    Contents::NoSecret => facts.evidence.holds_no_secret(path, facts.effects),
+                };
+                !target.remote && kinds.iter().any(holds)
+            });
+            Ok(test.assumed_in_examples())
+        },
+    },
+    &Key {
+        name: "commits_secret",
+        doc: "The `git add` or `git commit` would bring in a file of secrets, or a credential that is new",
+        cost: Cost::Git,
+        parse: |_: bool| {
+            let test = Test::of_command(|facts, _| {
+                let call = facts.event.command().unwrap_or_default();
+                let is_secret_file = |effect: &_| (facts.is_secret_file)(effect).unwrap_or(true);
+                Ok(!facts.evidence.secrets_entering(call, facts.effects, facts.effect, &is_secret_file).is_empty())
+            });
+            Ok(test.assumed_in_examples().with_detail(Detail::SecretsEntering))
+        },
+    },
+];
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum Contents {
+    PrivateKey,
+    NoSecret,
+}
