@@ -10,6 +10,8 @@ mod compare_git;
 mod prune;
 mod record;
 mod record_git;
+mod record_project;
+mod record_target;
 mod restore;
 mod restore_git;
 mod snapshot;
@@ -22,7 +24,7 @@ use std::path::{Path, PathBuf};
 
 pub use backup::{Backup, Fate, Item};
 pub use checkpoint::{Call, Settled};
-pub use record::Target;
+pub use record_target::Target;
 pub use restore::Source;
 use store::Store;
 pub use take::Wanted;

@@ -37,7 +37,7 @@ impl Recorder<'_> {
         let earlier = self.earlier.histories.get(&root);
         let history = match earlier {
             Some(earlier) if stamps.is_some() && earlier.stamps == stamps => Ok(earlier.clone()),
-            _ => repository.tips(self.deadline.get()).map(|tips| {
+            _ => repository.tips(self.deadline).map(|tips| {
                 let history = History { common: repository.common.as_path().into(), stamps, ..History::default() };
                 self.with_commits(history, repository, tips, earlier, may_vanish)
             }),
@@ -56,9 +56,15 @@ impl Recorder<'_> {
         earlier: Option<&History>,
         may_vanish: bool,
     ) -> History {
-        let stands_alone = repository.common == repository.root.join(".git");
         let is_small = repository.has_small_history();
-        let is_whole = is_small && (tips.remote.is_empty() || (may_vanish && stands_alone));
+        // A submodule with nothing of its own can be fetched again, and projects may have many.
+        let has_own_commits = || {
+            let selection = [commits(&tips.local), vec!["--not", "--remotes"]].concat();
+            repository.has_commits(&selection, self.deadline) != Ok(false)
+        };
+        let is_worth_a_copy = || repository.common == repository.root.join(".git") || has_own_commits();
+        let is_whole = is_small && (tips.remote.is_empty() || (may_vanish && is_worth_a_copy()));
+        let can_be_rebuilt = is_whole && !repository.is_linked_worktree();
         history.tips = tips.local;
         if is_small {
             history.tips.extend(tips.tags);
@@ -71,7 +77,7 @@ impl Recorder<'_> {
         let base = earlier.filter(|earlier| {
             earlier.packs.len() < MOST_PACKS
                 && earlier.gap == history.gap
-                && earlier.blueprint.is_some() == (is_whole && stands_alone)
+                && earlier.blueprint.is_some() == can_be_rebuilt
         });
         match self.packs(repository, &commits(&history.tips), &kept, base) {
             Ok(packs) => history.packs = packs,
@@ -83,7 +89,7 @@ impl Recorder<'_> {
                 history.gap = Some(obstacle);
             }
         }
-        if is_whole && stands_alone && history.gap.is_none() {
+        if can_be_rebuilt && history.gap.is_none() {
             history.blueprint = self.blueprint(repository);
         }
         history
@@ -106,14 +112,14 @@ impl Recorder<'_> {
     }
 
     fn pack(&self, repository: &Repository, wanted: &[&str], kept: &[&str]) -> Result<Option<Digest>, Obstacle> {
-        let Some(pack) = repository.pack(wanted, kept, self.deadline.get())? else { return Ok(None) };
+        let Some(pack) = repository.pack(wanted, kept, self.deadline)? else { return Ok(None) };
         Ok(Some(self.store.add(&pack)?))
     }
 
     fn blueprint(&self, repository: &Repository) -> Option<Blueprint> {
         let head = fs::read_to_string(repository.common.join("HEAD")).ok()?;
         let config = self.store.add(&fs::read(repository.common.join("config")).ok()?).ok()?;
-        Some(Blueprint { head, config })
+        Some(Blueprint { directory: repository.common.as_path().into(), head, config })
     }
 
     /// Records what is staged, and returns the staged files that lie at `start` or below it.
@@ -138,7 +144,7 @@ impl Recorder<'_> {
         {
             return Ok(earlier.clone());
         }
-        let mut staging = Staging { index, references, files: repository.staged(self.deadline.get())?, pack: None };
+        let mut staging = Staging { index, references, files: repository.staged(self.deadline)?, pack: None };
         let blobs: Vec<&str> = staging.files.iter().map(|file| file.blob.as_str()).collect();
         let pack = match earlier {
             Some(earlier) if earlier.files == staging.files && earlier.pack.is_some() => Ok(earlier.pack),

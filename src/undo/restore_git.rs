@@ -89,6 +89,13 @@ impl Undo {
             }
         }
         fs::create_dir_all(root)?;
+        let separate = format!("--separate-git-dir={}", blueprint.directory.display());
+        if *blueprint.directory != root.join(".git") {
+            // git refuses to start from a `.git` file that names a missing directory.
+            let _ = fs::remove_file(root.join(".git"));
+            fs::create_dir_all(&blueprint.directory)?;
+            init.push(&separate);
+        }
         git(root, &init, Vec::new())?;
         let repository = Repository::at(root).ok_or_else(|| Obstacle::GitFailed("it made no repository".to_owned()))?;
         self.unpack(root, &saved.packs)?;

@@ -78,6 +78,8 @@ pub struct History {
 /// What it takes, besides the commits, to make a repository again.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct Blueprint {
+    /// Its git directory.
+    pub directory: SystemPath,
     /// The text of `HEAD`.
     pub head: String,
     pub config: Digest,

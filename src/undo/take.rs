@@ -7,7 +7,9 @@ use std::time::SystemTime;
 
 use super::Undo;
 use super::checkpoint::{Call, Checkpoint, Part, Settled, Stage};
-use super::record::{Recorder, Target};
+use super::record::Recorder;
+use super::record_project::Hurry;
+use super::record_target::Target;
 use super::snapshot::{Content, Snapshot, Worth};
 use super::store::Digest;
 use super::system_path::SystemPath;
@@ -124,8 +126,9 @@ impl Undo {
     ) -> io::Result<Part> {
         let latest = self.latest(root);
         let mut recorder = Recorder::new(&self.store, survey, &latest.snapshot, deadline);
-        recorder.project(root, hurry, || self.recently_written(root));
-        let (is_finished, is_big) = (hurry.is_none() || !recorder.ran_out_of_time(), recorder.is_big);
+        let recent = || self.recently_written(root);
+        let is_big = recorder.project(root, hurry.map(|deadline| Hurry { deadline, recent: &recent }));
+        let is_finished = hurry.is_none() || !recorder.ran_out_of_time();
         let digest = match latest.digest {
             Some(digest) if recorder.snapshot == latest.snapshot => digest,
             _ => recorder.snapshot.save(&self.store)?,
