@@ -102,15 +102,19 @@ impl Losses {
         };
         let listing = self.survey.walk(start, &reach);
         let mut loss = Loss { files: Vec::new(), doubt: listing.left_out.first().map(|(_, why)| why.to_string()) };
+        // To the repository around it, what lies in another one is untracked.
+        let inner = || listing.repositories.iter().filter(|it| it.root.starts_with(start) && it.root != start);
+        let is_in_inner = |path: &Path| inner().any(|repository| path.starts_with(&repository.root));
         for found in listing.files.iter().filter(|found| !found.is_minor && !found.is_overlooked) {
             if reach.deadline.get().has_passed() {
                 loss.doubt = Some(Obstacle::OutOfTime.to_string());
             } else if !found.is_unchanged() {
-                loss.files.push((found.status, System::absolute(&found.path)));
+                let status = if is_in_inner(&found.path) { GitStatus::Untracked } else { found.status };
+                loss.files.push((status, System::absolute(&found.path)));
             }
         }
         for repository in &listing.repositories {
-            if target.destroys.contains(&GitStatus::Changed) {
+            if target.destroys.contains(&GitStatus::Changed) && !is_in_inner(&repository.root) {
                 self.add_staged(repository, target, start, &mut loss);
             }
             if target.how != How::Discard && repository.common.starts_with(start) && target.filter.admits(".git") {
