@@ -40,7 +40,13 @@ fn a_discarded_edit_is_told_of_and_comes_back() {
 }
 
 /// Each is a way to have work, a way to lose it, what is said, and a test that it is back.
-const LOSSES: [[&str; 4]; 17] = [
+const LOSSES: [[&str; 4]; 18] = [
+    [
+        "git -c protocol.file.allow=always submodule -q add ../tidy lib; cd lib; echo n > n; git add n; git commit -qm own",
+        "rm -rf lib .git/modules",
+        "the repository lib was deleted",
+        "cd lib && git log | grep own && test -f n && test -f .git",
+    ],
     ["", ": > drafts/plan.md; exit 3", "drafts/plan.md was emptied", "test -s drafts/plan.md"],
     ["echo KEY=1 > .env", "rm .env", ".env was deleted", "grep KEY .env"],
     [
@@ -121,6 +127,7 @@ fn named_targets_outside_the_project_come_back() {
         ("echo x > ~/.bashrc", "../.bashrc"),
         ("rm ~/Documents/thesis.tex", "../Documents/thesis.tex"),
         ("cd ~/Documents && rm \"$(ls | head -1)\"", "../Documents/thesis.tex"),
+        ("cd ~/Documents && perl -e 'unlink glob q(*)'", "../Documents/thesis.tex"),
         ("cd ../tidy && perl -e 'unlink glob q(.en*)'", "../tidy/.env"),
     ] {
         world.call(command);

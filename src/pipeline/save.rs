@@ -1,12 +1,11 @@
 //! Choosing what to save before a call.
 
-use std::path::PathBuf;
 use std::rc::Rc;
 
 use crate::engine::{Judge, Match, Verdict};
 use crate::event::{Decision, Event};
 use crate::host::{FileKind, Place, Site, System, git};
-use crate::model::{self, Access, Effect, Effects, Extent, GitStatus, How};
+use crate::model::{self, Access, Effect, Effects, Extent, Filter, GitStatus, How};
 use crate::path;
 use crate::policy::Rule;
 use crate::undo::{Target, Wanted};
@@ -47,7 +46,7 @@ pub fn wanted<'p>(judge: &Judge, verdict: &Verdict, rules: &[&'p Rule]) -> Optio
         scope.wanted.roots.clear();
     } else if scope.is_unknown || !effects.writes_are_known() || is_opaque_tool(judge.event, effects) {
         scope.add_projects(effects, judge.event.command().unwrap_or_default());
-        scope.add_handed_files(effects);
+        scope.add_documents(effects);
     }
     let Scope { wanted, .. } = scope;
     if wanted.roots.is_empty() && wanted.written.is_empty() { None } else { Some(Saving { wanted, rules }) }
@@ -121,6 +120,7 @@ impl Scope<'_> {
                     contents: if target.extent == Extent::One { None } else { Some(Rc::clone(&target.filter)) },
                     destroys: must_be_saved(target, is_required),
                     is_discarded: target.how == How::Discard,
+                    is_a_guess: false,
                 });
             }
         }
@@ -178,18 +178,26 @@ impl Scope<'_> {
         }
     }
 
-    /// Covers the user's documents that are handed to a program about which nothing is known.
-    fn add_handed_files(&mut self, effects: &Effects) {
+    /// Covers the user's documents near a program whose writes are not known: those that it is handed, and those in
+    /// the folder that it runs in.
+    fn add_documents(&mut self, effects: &Effects) {
         let home = self.site.real(&self.site.home);
         for effect in &effects.list {
-            let is_unknown_program = effects.command_of(effect).is_some_and(|command| !command.writes_are_known);
-            let Some(target) = effect.target().filter(|target| target.access == Access::Read) else { continue };
-            let file = target.paths.last().map_or("", String::as_str);
-            let is_document = path::below(&home, file).is_some_and(|rest| !rest.starts_with('.'));
-            let native: PathBuf = System::native(file);
-            if is_unknown_program && is_document && !self.wanted.roots.iter().any(|root| native.starts_with(root)) {
-                self.wanted.written.push(native.clone());
-                self.wanted.targets.push(Target { path: native, contents: None, destroys: &[], is_discarded: false });
+            if effects.command_of(effect).is_none_or(|command| command.writes_are_known) {
+                continue;
+            }
+            let (place, contents) = match effect.target() {
+                Some(target) if target.access == Access::Read => (target.path(), None),
+                Some(_) => continue,
+                None => (effect.cwd.as_ref(), Some(Rc::new(Filter { depth: Some(1), ..Filter::default() }))),
+            };
+            let place = self.site.real(place);
+            let is_document = path::below(&home, &place).is_some_and(|rest| !rest.is_empty() && !rest.starts_with('.'));
+            let path = System::native(&place);
+            let is_covered = self.wanted.roots.iter().any(|root| path.starts_with(root));
+            if is_document && !is_covered && !self.wanted.written.contains(&path) {
+                self.wanted.written.push(path.clone());
+                self.wanted.targets.push(Target { path, contents, is_a_guess: true, ..Target::default() });
             }
         }
     }

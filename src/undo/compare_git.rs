@@ -59,7 +59,10 @@ impl<'c> GitComparison<'c> {
                 Some(_) => (all_references(history, Fate::Changed), false),
             };
             let root = repository.map_or_else(|| root.clone(), |now| now.root.into());
-            if is_gone && history.blueprint.is_none() && let Some(gap) = &history.gap {
+            if is_gone
+                && history.blueprint.is_none()
+                && let Some(gap) = &history.gap
+            {
                 let left_out =
                     LeftOut { path: history.common.clone(), why: gap.to_string(), fate: Some(Fate::Deleted) };
                 backup.left_out.push(left_out);

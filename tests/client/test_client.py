@@ -132,8 +132,20 @@ class Client(unittest.TestCase):
         file = self.write("a.bin", edited)
         report = self.drive([bash("git checkout -- a.bin"), bash("cat a.bin"), bash("hookguard restore last")])
         self.assertEqual(report["texts"][1], "committed")
-        self.assertIn("hookguard saved a.bin first", report["sent"])
+        self.assertIn("hookguard: a.bin was reverted", report["sent"])
         self.assertEqual(file.read_bytes(), edited)
+
+    def test_what_a_failing_compiled_program_destroyed_comes_back(self):
+        source = self.write("../tool.c", '#include <stdio.h>\nint main() { remove("notes.md"); return 3; }\n')
+        self.run_here("cc", "-o", self.home / "tool", source)
+        self.run_here("git", "init", "-q")
+        self.init()
+        notes = self.write("notes.md", "hours of work\n")
+        report = self.drive([bash("../tool"), bash("ls"), bash("hookguard restore last")])
+        self.assertEqual([call["is_error"] for call in report["calls"]], [True, False, False])
+        self.assertNotIn("notes.md", report["texts"][1])
+        self.assertIn("hookguard: notes.md was deleted", report["sent"])
+        self.assertEqual(notes.read_text(), "hours of work\n")
 
     def test_the_model_cannot_switch_the_hook_off(self):
         self.init(rule("Bash(touch canary)", "deny"))
