@@ -117,12 +117,12 @@ fn session(seed: u64) {
 
         let mut lost = before.files;
         lost.retain(|path, was| describe(path).as_ref() != Some(was));
-        let backups = world.backups();
+        let commits: Vec<String> = before.commits.difference(&work(&world).commits).cloned().collect();
+        let (commits, backups) = (commits.join(" "), world.backups());
         if backups.len() > count {
-            earlier.push((backups[0]["id"].as_str().unwrap().to_owned(), lost, before.commits));
+            earlier.push((backups[0]["id"].as_str().unwrap().to_owned(), lost, commits));
         } else {
             assert!(lost.is_empty(), "no backup of {:?}: {story}", lost.keys());
-            let commits = before.commits.into_iter().collect::<Vec<_>>().join(" ");
             let dropped = format!("git rev-list {commits} --not --all $(git stash list --format=%H)");
             world.shell(&dropped).append_context("story", story.clone()).success().stdout("");
         }
@@ -133,9 +133,8 @@ fn session(seed: u64) {
         for (path, was) in files {
             assert!(describe(&path) == Some(was), "{path:?} after restoring {id}: {story}");
         }
-        let commits = commits.into_iter().collect::<Vec<_>>().join(" ");
         world
-            .shell(&format!("git rev-list --objects --quiet {commits}"))
+            .shell(&format!("git rev-list --objects --quiet HEAD {commits}"))
             .append_context("story", story.clone())
             .success();
     }
