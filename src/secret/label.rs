@@ -45,14 +45,14 @@ const PUBLIC: &str = "public pub publishable anon site";
 /// Words before `key` or `token` that make it no credential.
 const NOT_CREDENTIALS: &str = "cache partition sort primary foreign unique idempotency row object lookup routing range \
     hash map index shard dedup group translation storage query gpg host cancellation next page continuation pagination \
-    cursor sync resume lock change design syntax issue ssh request update starting action s";
+    cursor sync resume lock change design syntax issue ssh request update starting action s expected";
 /// Words before `key` that make it a credential.
 const KEY_KINDS: &str = "api access secret private priv signing sign encryption encrypt crypto master account license \
     licence auth client app application session shared subscription service admin deploy consumer hmac jwt aes unseal";
 const PASS_IN_A_WORD: [&str; 6] = ["bypass", "compass", "surpass", "encompass", "renderpass", "subpass"];
 
 fn is_among(list: &str, word: &str) -> bool {
-    list.split(' ').any(|known| known == word)
+    list.as_bytes().split(|byte| *byte == b' ').any(|known| known == word.as_bytes())
 }
 
 /// The words of a name, in lower case and without digits.
@@ -108,7 +108,7 @@ fn of_word(word: &str, previous: Option<&str>) -> Option<Label> {
 /// Whether a text holds a stem, which is far quicker to tell than [`of`].
 fn has_stem(name: &str) -> bool {
     let lower = name.to_ascii_lowercase();
-    lower == "pw" || STEMS.iter().any(|stem| lower.contains(stem))
+    lower == "pw" || super::value::holds_any(&lower, &STEMS)
 }
 
 /// What a name says of its value; `None` if it does not sound secret.

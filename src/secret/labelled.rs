@@ -1,7 +1,7 @@
 //! Values that stand beside a secret label: in listings, JSON, YAML, XML, headers, queries and connection strings.
 
 use super::label::{self, Label, STEMS};
-use super::value::{is_common, is_hexadecimal, is_path, is_placeholder, looks_chosen, looks_generated};
+use super::value::{holds_any, is_common, is_hexadecimal, is_path, is_placeholder, looks_chosen, looks_generated};
 use super::{Doubt, Finding, after, before, head, leading_run, range_of, tables, trailing_run};
 
 pub const KIND: &str = "password";
@@ -35,10 +35,14 @@ const LINKS: [&str; 22] = [
     "const",
 ];
 
+const MOST_LINKS: usize = 5;
+
 pub struct Reader {
     doubt: Doubt,
     /// The end of the last name or value that was read.
     done: usize,
+    /// Bytes of values that have been looked at.
+    examined: usize,
     tables: tables::Reader,
 }
 
@@ -48,11 +52,13 @@ struct Candidate<'t> {
     is_quoted: bool,
     /// By `=`, `:`, a tag or a column, and not just by a space.
     is_assigned: bool,
+    /// It is a call or a key, and so no value.
+    is_code: bool,
 }
 
 impl Reader {
     pub fn new(doubt: Doubt) -> Self {
-        Self { doubt, done: 0, tables: tables::Reader::default() }
+        Self { doubt, done: 0, examined: 0, tables: tables::Reader::default() }
     }
 
     /// Adds the value of the label that `at` is in, if there is one.
@@ -73,8 +79,16 @@ impl Reader {
         self.done = end;
         let Some(name) = text.get(start..end).filter(|name| name.len() <= NEAR) else { return };
         let value = candidate(text, name);
+        if let Some(value) = &value {
+            // In one endless word full of labels, each would otherwise have all the rest for its value.
+            self.examined += value.text.len();
+            if self.examined > 4 * (at + LONGEST) {
+                self.done = range_of(value.text, text).end;
+            }
+        }
         // Nearly every stem is in code or prose, and telling so by the value is quicker than by the name.
-        if let Some(value) = value.filter(|value| value.text.len() >= self.shortest() && self.could_be_secret(value))
+        if let Some(value) =
+            value.filter(|value| !value.is_code && value.text.len() >= self.shortest() && self.could_be_secret(value))
             && let Some(label) = label_of(text, name)
             && self.is_secret(&value, label, name)
         {
@@ -122,8 +136,13 @@ fn label_of(text: &str, name: &str) -> Option<Label> {
     {
         return None;
     }
+    let is_in_query = ahead.ends_with(['?', '&']) && after(text, range.end).starts_with('=');
+    let is_image = ahead.ends_with('/') && after(text, range.end).starts_with(':');
+    if is_image || (name == "sig" && !is_in_query) {
+        return None;
+    }
     let label = label::of(name)?;
-    if ahead.ends_with(['?', '&']) && after(text, range.end).starts_with('=') {
+    if is_in_query {
         return Some(label.max(Label::Token));
     }
     // A label of two words, such as `API key` or `next token`.
@@ -163,7 +182,7 @@ fn is_reference(value: &str) -> bool {
     is_address
         || is_dotted_name
         || STARTS.iter().any(|start| value.starts_with(start))
-        || ["://", "::", "->", "\\x", "\\u", "\\d", "[0-9", "a-z"].iter().any(|sign| value.contains(sign))
+        || holds_any(value, &["://", "::", "->", "[0-9", "[a-z"])
 }
 
 /// What follows a label, past the punctuation and the words that tie it to a value.
@@ -171,8 +190,8 @@ fn candidate<'t>(text: &'t str, name: &str) -> Option<Candidate<'t>> {
     let label_end = range_of(name, text).end;
     let (mut rest, mut is_assigned) = (after(text, label_end), false);
     // A value on a later line must be announced: by a colon at the end of the line, or by the word `value`.
-    let mut needs_link = false;
-    while text.len() - rest.len() - label_end < NEAR {
+    let (mut needs_link, mut links) = (false, 0);
+    while text.len() - rest.len() - label_end < NEAR && links <= MOST_LINKS {
         let next = rest.chars().next()?;
         let mut length = next.len_utf8();
         match next {
@@ -203,7 +222,7 @@ fn candidate<'t>(text: &'t str, name: &str) -> Option<Candidate<'t>> {
                 }
                 needs_link &= !word.eq_ignore_ascii_case("value") && !after(rest, word.len()).starts_with('>');
                 needs_link |= before(text, text.len() - rest.len(), 1) == "/";
-                length = word.len();
+                (length, links) = (word.len(), links + 1);
             }
         }
         rest = after(rest, length);
@@ -239,9 +258,7 @@ fn value_at<'t>(text: &'t str, start: usize, name: &str, is_assigned: bool) -> O
     let following = after(rest, value.len());
     let is_call = quote.is_none() && following.starts_with(['(', '[', '{']);
     // On a later line, a word that ends with a colon is the next key.
-    if is_call || (quote.is_none() && value.ends_with(':')) {
-        return None;
-    }
+    let is_code = is_call || (quote.is_none() && value.ends_with(':'));
     let text = if quote.is_some() { value } else { value.trim_end_matches(['.', ',', ';']) };
-    Some(Candidate { text, is_quoted: quote.is_some(), is_assigned })
+    Some(Candidate { text, is_quoted: quote.is_some(), is_assigned, is_code })
 }

@@ -32,9 +32,31 @@ const FOLLOWERS: [&str; 26] = [
     "aeo",
 ];
 
+/// The same as a mask of letters.
+#[allow(clippy::indexing_slicing, reason = "evaluated at compile time")]
+const FOLLOWER_BITS: [u32; 26] = {
+    let (mut bits, mut row) = ([0; 26], 0);
+    while row < 26 {
+        let mut letters = FOLLOWERS[row].as_bytes();
+        while let [letter, rest @ ..] = letters {
+            bits[row] |= 1 << (*letter - b'a');
+            letters = rest;
+        }
+        row += 1;
+    }
+    bits
+};
+
+/// Whether one letter often follows another.
 fn reads_well(first: u8, second: u8) -> bool {
-    let followers = FOLLOWERS.get(usize::from(first.to_ascii_lowercase().wrapping_sub(b'a')));
-    followers.is_some_and(|followers| followers.bytes().any(|known| known == second.to_ascii_lowercase()))
+    let place = |letter: u8| letter.to_ascii_lowercase().wrapping_sub(b'a');
+    FOLLOWER_BITS.get(usize::from(place(first))).is_some_and(|bits| bits >> (place(second) % 32) & 1 == 1)
+}
+
+/// Whether a short text holds any of these parts. Setting up a real search would take longer than this does.
+pub fn holds_any(text: &str, parts: &[&str]) -> bool {
+    let letters = text.bytes().fold(0_u128, |seen, byte| seen | 1 << (byte % 128));
+    parts.iter().any(|part| part.bytes().all(|byte| letters >> (byte % 128) & 1 == 1) && text.contains(part))
 }
 
 /// Of the neighbouring letters and digits in a text, the percentage that no word or name would have.
@@ -106,21 +128,35 @@ pub fn is_identifier(value: &str) -> bool {
 
 /// Whether a value is the kind that documentation and templates hold, or refers to a value that is kept elsewhere.
 pub fn is_placeholder(value: &str) -> bool {
-    const WORDS: &str = "example xxxx your_ your- yourkey yourpass yourapi yourtoken yoursecret placeholder redacted \
-        changeme change-me change_me replace_me replace-me 00000000 abcdefgh 12345678 deadbeef";
-    const SIGNS: [&str; 9] = ["...", "***", "${", "{{", "$(", "#{", "%(", "&lt;", MARKER];
+    const WORDS: [&str; 19] = [
+        "example",
+        "your_",
+        "your-",
+        "yourkey",
+        "yourpass",
+        "yourapi",
+        "yourtoken",
+        "yoursecret",
+        "placeholder",
+        "redacted",
+        "changeme",
+        "change-me",
+        "change_me",
+        "replace_me",
+        "replace-me",
+        "00000000",
+        "abcdefgh",
+        "12345678",
+        "deadbeef",
+    ];
+    const SIGNS: [&str; 11] = ["xxxx", "XXXX", "...", "***", "${", "{{", "$(", "#{", "%(", "&lt;", MARKER];
     let lower = super::head(value, 200).to_ascii_lowercase();
     let is_variable = |name: &str| crate::syntax::bash::is_name(name) && (name.len() < 8 || !looks_generated(name));
     let is_bracketed = value.starts_with(['<', '{', '[', '%']) && value.ends_with(['>', '}', ']', '%']);
-    // A long generated value may hold a short word by chance.
-    WORDS.split(' ').any(|word| lower.contains(word) && (word != "xxxx" || has_run_of_x(value)))
-        || SIGNS.iter().any(|sign| value.contains(sign))
+    holds_any(&lower, &WORDS)
+        || holds_any(value, &SIGNS)
         || is_bracketed
         || value.strip_prefix('$').is_some_and(is_variable)
-}
-
-fn has_run_of_x(value: &str) -> bool {
-    value.contains("xxxx") || value.contains("XXXX")
 }
 
 /// Whether a value is a default or a plain word that also turns up in ordinary text.
@@ -130,7 +166,8 @@ pub fn is_common(value: &str) -> bool {
         mongodb minioadmin localhost development production staging true false null none undefined enabled disabled \
         required optional foo bar baz";
     let word = value.trim_end_matches(|next: char| next.is_ascii_digit() || next == '!');
-    (word.is_empty() && value.len() < 12) || WORDS.split(' ').any(|common| common.eq_ignore_ascii_case(word))
+    (word.is_empty() && value.len() < 12)
+        || (word.len() < 14 && WORDS.split(' ').any(|common| common.eq_ignore_ascii_case(word)))
 }
 
 /// Whether a value names a file. A generated value may start with a slash by chance.
