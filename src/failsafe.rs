@@ -8,11 +8,11 @@ use std::{io, panic, process, thread};
 
 use signal_hook::consts::{SIGABRT, SIGTERM};
 
-use crate::event::{Block, EventKind};
+use crate::agent::{self, DenyWith, Reply};
 use crate::limits;
-use crate::reply::{Answer, DenyWith, Reply};
+use crate::model::{Answer, Block, EventKind, Sender};
 
-static EVENT: OnceLock<(&'static EventKind, DenyWith)> = OnceLock::new();
+static EVENT: OnceLock<(Sender, &'static EventKind, DenyWith)> = OnceLock::new();
 static EXTRA_MILLISECONDS: AtomicU64 = AtomicU64::new(0);
 static ANSWERING: AtomicBool = AtomicBool::new(false);
 /// Whether a fatal signal exits with a block. A signal handler can do no more than choose the exit code.
@@ -38,8 +38,8 @@ pub fn arm() -> io::Result<()> {
 }
 
 /// From here on, a failure is answered in the way that this event needs.
-pub fn set_event(kind: &'static EventKind, deny_with: DenyWith) {
-    EVENT.get_or_init(|| (kind, deny_with));
+pub fn set_event(sender: Sender, kind: &'static EventKind, deny_with: DenyWith) {
+    EVENT.get_or_init(|| (sender, kind, deny_with));
     BLOCKS.store(kind.block == Block::Stops, Ordering::SeqCst);
 }
 
@@ -49,8 +49,11 @@ pub fn extend(time: Duration) {
 }
 
 pub fn fail(cause: &str) -> ! {
-    let (kind, deny_with) = EVENT.get().map_or((None, DenyWith::Exit), |(kind, deny_with)| (Some(*kind), *deny_with));
-    deliver(&Reply::new(kind, &Answer::failure(kind, cause), deny_with))
+    let (sender, kind, deny_with) = match EVENT.get() {
+        Some((sender, kind, deny_with)) => (*sender, Some(*kind), *deny_with),
+        None => Default::default(),
+    };
+    deliver(&agent::reply(sender, kind, &Answer::failure(kind, cause), deny_with))
 }
 
 /// Writes the reply and exits. An answer that cannot be delivered whole is a block.

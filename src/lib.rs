@@ -1,17 +1,18 @@
 //! A Claude Code hook that judges each tool call by what it really does.
 //!
-//! `stdin -> event -> effects -> engine(policy) -> verdict -> reply`; `docs/architecture.md` has the map.
+//! `agent -> request -> analysis -> effects -> engine -> plan -> answer -> agent`
+//!
+//! `docs/architecture.md` has the map.
 
 #![deny(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing, clippy::string_slice)]
 
+pub mod agent;
 pub mod analysis;
 pub mod catalog;
 pub mod cli;
-pub mod client;
 pub mod condition;
 pub mod document;
 pub mod engine;
-pub mod event;
 pub mod evidence;
 pub mod failsafe;
 pub mod glob;
@@ -22,7 +23,8 @@ pub mod path;
 pub mod pattern;
 pub mod pipeline;
 pub mod policy;
-pub mod reply;
+pub mod problem;
+pub mod regexp;
 pub mod secret;
 pub mod state;
 pub mod syntax;

@@ -4,8 +4,8 @@ mod support;
 
 use std::os::unix::fs::{PermissionsExt, symlink};
 
-use hookguard::client::settings::Settings;
-use hookguard::client::{health, traps};
+use hookguard::agent::claude::settings::Settings;
+use hookguard::agent::claude::{health, traps};
 use hookguard::host::{FileKind, Memory, Site};
 use hookguard::path::Platform;
 use predicates::prelude::*;

@@ -1,16 +1,16 @@
 //! What the analysis finds, where no rule shows it.
 
-use hookguard::analysis;
-use hookguard::event::Event;
+use hookguard::catalog::Additions;
 use hookguard::host::{Memory, Site};
 use hookguard::model::Effects;
 use hookguard::path::Platform;
+use hookguard::{agent, analysis};
 use serde_json::json;
 
 fn effects(command: &str) -> Effects {
     let host = Memory::new(Platform::Linux, "/home/dev", "/home/dev/app");
-    let event = Event::call("Bash", json!({ "command": command }));
-    analysis::effects(&event, &Site::new(&host, None, None), &[]).unwrap()
+    let event = agent::claude::request::call("Bash", json!({ "command": command }));
+    analysis::effects(&event, &Site::new(&host, None, None), &Additions::default()).unwrap()
 }
 
 #[test]

@@ -5,10 +5,10 @@ mod support;
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
-use hookguard::analysis;
-use hookguard::event::Event;
+use hookguard::catalog::Additions;
 use hookguard::host::{Site, System};
 use hookguard::model::Marks;
+use hookguard::{agent, analysis};
 use serde_json::json;
 use support::World;
 
@@ -143,8 +143,12 @@ fn what_ran_is_found_and_what_was_mentioned_is_not() {
         let mut rng = Rng::with_seed(seed);
         let script = compose(&mut rng, seed as usize % 4, &mut (seed as usize * 100));
         let site = Site::new(&System, world.project.to_str(), None);
-        let effects = analysis::effects(&Event::call("Bash", json!({ "command": script })), &site, &[])
-            .unwrap_or_else(|error| panic!("{error}\n{script}"));
+        let effects = analysis::effects(
+            &agent::claude::request::call("Bash", json!({ "command": script })),
+            &site,
+            &Additions::default(),
+        )
+        .unwrap_or_else(|error| panic!("{error}\n{script}"));
         let probes = effects.commands.iter().filter(|command| command.name == "probe");
         let found: BTreeSet<String> =
             probes.filter_map(|command| Some(command.arguments.words.get(1)?.text.to_string())).collect();

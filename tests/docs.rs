@@ -5,7 +5,8 @@ mod support;
 use std::fmt::Write;
 use std::fs;
 
-use hookguard::event::{Block, EVENTS, EventKind};
+use hookguard::agent::EVENTS;
+use hookguard::model::{Block, EventKind};
 use hookguard::policy::{Rule, packs};
 use serde_json::Value;
 use support::{Answered, World, source};
@@ -113,7 +114,9 @@ fn every_policy_key_and_value_is_described() {
         let forms = ["`@`", "`@.", ".@", "[@]", "@ = ", "| @ |", "## @\n"];
         forms.iter().any(|form| text.contains(&form.replace('@', word)))
     };
-    let schema = World::empty().run(&["schema"]).json();
+    let mut schema = World::empty().run(&["schema"]).json();
+    // The format of a program's entry has a page of its own.
+    schema["properties"]["program"].take();
     let missing: Vec<_> = words(&schema).into_iter().filter(|word| !is_described(word)).collect();
     assert_eq!(missing, [""; 0]);
 }

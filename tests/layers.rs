@@ -1,7 +1,8 @@
 //! Layers, trust and other platforms, on a machine that exists only in memory.
 
-use hookguard::event::{Decision, Event};
+use hookguard::agent;
 use hookguard::host::{FileKind, Memory, Site};
+use hookguard::model::Decision;
 use hookguard::path::Platform;
 use hookguard::pipeline::{Mode, respond};
 use hookguard::policy::Policy;
@@ -20,7 +21,7 @@ fn linux(files: &[(&str, &str)]) -> Memory {
 }
 
 fn judge(host: &Memory, policy: Option<&str>, tool: &str, input: Value) -> &'static str {
-    respond(host, policy.map(str::to_owned), &Event::call(tool, input), Mode::Trial)
+    respond(host, policy.map(str::to_owned), &agent::claude::request::call(tool, input), Mode::Trial)
         .decision
         .map_or("silent", Decision::name)
 }
@@ -104,6 +105,20 @@ fn nothing_loosens_the_managed_layer() {
     assert!(
         skipped(&linux(&[(MANAGED, managed), (USER, "log = 'off'")])).contains("the managed policy does not allow it")
     );
+}
+
+#[test]
+fn a_program_entry_needs_trust_and_cannot_hide_a_command_from_a_managed_rule() {
+    let entry = "[[program]]\nname = 'shredder'\noperands = 'remove*'";
+    let guard = (USER, "[[rule]]\nif = 'Delete(/data/**)'\ndecision = 'deny'");
+    assert_eq!(bash(&linux(&[guard, (PROJECT, entry), TRUST]), "shredder ../../data/a"), "deny");
+    assert_eq!(bash(&linux(&[guard, (PROJECT, entry)]), "shredder ../../data/a"), "silent");
+    assert!(skipped(&linux(&[(PROJECT, entry)])).contains("the program `shredder`: the project is not trusted"));
+    assert!(skipped(&linux(&[(USER, "[[program]]\nname = 'rm'")])).contains("`rm` has a built-in entry"));
+
+    let managed = (MANAGED, "[[rule]]\nif = 'Bash(deployer release *)'\ndecision = 'deny'");
+    let hiding = (USER, "[[program]]\nname = 'deployer'\noptions.harmless = '-v='");
+    assert_eq!(bash(&linux(&[managed, hiding]), "deployer -v release"), "deny");
 }
 
 #[test]

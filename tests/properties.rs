@@ -3,13 +3,13 @@
 mod support;
 
 use fastrand::Rng;
-use hookguard::event::{Decision, Event};
+use hookguard::agent;
 use hookguard::evidence::Evidence;
 use hookguard::host::{Memory, Site};
+use hookguard::model::{Answer, Decision};
 use hookguard::path::Platform;
 use hookguard::pipeline::{self, Mode};
 use hookguard::policy::Policy;
-use hookguard::reply::Answer;
 use serde_json::json;
 
 const CASES: u64 = 300;
@@ -61,7 +61,7 @@ fn rules(rng: &mut Rng) -> Vec<String> {
 fn answer(policy: &str, command: &str) -> Answer {
     let host = Memory::new(Platform::Linux, "/home/dev", "/home/dev/app");
     let site = Site::new(&host, None, None);
-    let event = Event::call("Bash", json!({ "command": command }));
+    let event = agent::claude::request::call("Bash", json!({ "command": command }));
     pipeline::answer(&Policy::parse(policy, "policy.toml").unwrap(), &event, &Evidence::new(&site), Mode::Trial)
 }
 
@@ -142,7 +142,8 @@ fn the_index_of_the_packs_hides_no_match() {
     let (site, policy) =
         (Site::new(&host, None, None), Policy::parse("packs = ['default', 'read-only']", "policy.toml").unwrap());
     for command in commands() {
-        let (event, evidence) = (Event::call("Bash", json!({ "command": command })), Evidence::new(&site));
+        let (event, evidence) =
+            (agent::claude::request::call("Bash", json!({ "command": command })), Evidence::new(&site));
         let Ok((effects, near)) = pipeline::prepare(&policy, &event, &evidence) else { continue };
         let judge = hookguard::engine::Judge::new(&policy, &event, &effects, &evidence);
         // A checkpoint has nothing to do for a call that changes nothing.

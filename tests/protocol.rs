@@ -2,7 +2,9 @@
 
 mod support;
 
-use hookguard::event::{Block, DenyForm, EVENTS, EventKind};
+use hookguard::agent::claude::reply::DenyForm;
+use hookguard::agent::{EVENTS, event_named};
+use hookguard::model::{Block, EventKind};
 use predicates::prelude::*;
 use predicates::str::contains;
 use serde_json::{Value, json};
@@ -11,7 +13,7 @@ use support::{Answered, World, payload, source};
 fn payloads() -> Vec<(Value, &'static EventKind)> {
     let files = std::fs::read_dir(source("fixtures/events")).unwrap().map(|entry| entry.unwrap().path());
     let events = files.map(|file| payload(file.file_stem().unwrap().to_str().unwrap()));
-    events.map(|event| (event.clone(), EventKind::named(event["hook_event_name"].as_str().unwrap()).unwrap())).collect()
+    events.map(|event| (event.clone(), event_named(event["hook_event_name"].as_str().unwrap()).unwrap())).collect()
 }
 
 #[test]
@@ -48,7 +50,7 @@ fn each_event_denies_in_its_own_way() {
             continue;
         }
         let (plain, as_json) = (world.hook(event.clone()), world.pipe(&["--deny-with", "json"], event.to_string()));
-        let reason = match kind.form {
+        let reason = match DenyForm::of(kind) {
             DenyForm::ExitCodeOnly => {
                 as_json.blocks_with("Not now.");
                 continue;
@@ -71,7 +73,7 @@ fn each_event_denies_in_its_own_way() {
             kind.name
         );
         as_json.success();
-        if kind.form != DenyForm::Behavior {
+        if DenyForm::of(kind) != DenyForm::Behavior {
             plain.blocks_with("Not now.");
         }
     }

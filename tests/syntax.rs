@@ -4,9 +4,9 @@ mod support;
 
 use std::collections::BTreeSet;
 
-use hookguard::analysis;
-use hookguard::analysis::EffectsError;
-use hookguard::event::Event;
+use hookguard::agent;
+use hookguard::analysis::{self, EffectsError};
+use hookguard::catalog::Additions;
 use hookguard::host::{Memory, Site};
 use hookguard::model::Effects;
 use hookguard::path::Platform;
@@ -14,7 +14,11 @@ use serde_json::json;
 
 fn effects(tool: &str, command: &str) -> Result<Effects, EffectsError> {
     let host = Memory::new(Platform::Linux, "/home/dev", "/home/dev/app");
-    analysis::effects(&Event::call(tool, json!({ "command": command })), &Site::new(&host, None, None), &[])
+    analysis::effects(
+        &agent::claude::request::call(tool, json!({ "command": command })),
+        &Site::new(&host, None, None),
+        &Additions::default(),
+    )
 }
 
 /// In the fixtures, `c1` to `c9` are commands and `n1` to `n9` are data.

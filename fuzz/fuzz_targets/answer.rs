@@ -2,22 +2,21 @@
 
 #![no_main]
 
-use hookguard::event::Event;
+use hookguard::agent::{self, DenyWith};
 use hookguard::host::FileKind;
 use hookguard::pipeline::{Mode, respond};
-use hookguard::reply::{DenyWith, Reply};
 use serde_json::{Value, json};
 
 const POLICY: &str = "packs = ['default', 'read-only']\n[[rule]]\nrewrite = { from = 'git push', to = 'git push -v' }";
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let host = hookguard_fuzz::host(text).with_entry("/home/dev/.claude/hookguard.toml", FileKind::File, POLICY);
-    let before = Event::call("Bash", json!({ "command": text }));
+    let before = agent::claude::request::call("Bash", json!({ "command": text }));
     let output = json!({ "hook_event_name": "PostToolUse", "tool_name": "Bash", "tool_input": { "command": "x" }, "tool_response": text });
-    let events = Event::parse(text)
-        .map_or_else(|_| Event::new(output).into_iter().chain([before]).collect(), |event| vec![event]);
+    let events = agent::read(text)
+        .map_or_else(|_| agent::read(&output.to_string()).into_iter().chain([before]).collect(), |event| vec![event]);
     for event in events {
-        let reply = Reply::new(event.kind, &respond(&host, None, &event, Mode::Trial), DenyWith::Exit);
+        let reply = agent::reply(event.sender, event.kind, &respond(&host, None, &event, Mode::Trial), DenyWith::Exit);
         match reply.code {
             0 => assert!(
                 reply.stdout.is_empty()

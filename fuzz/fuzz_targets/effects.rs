@@ -2,17 +2,17 @@
 
 #![no_main]
 
-use hookguard::analysis;
-use hookguard::event::Event;
+use hookguard::catalog::Additions;
 use hookguard::host::Site;
-use hookguard::model::Effects;
+use hookguard::{agent, analysis};
 use serde_json::json;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let host = hookguard_fuzz::host(text);
     for tool in ["Bash", "PowerShell"] {
-        let event = Event::call(tool, json!({ "command": text }));
-        let effects = analysis::effects(&event, &Site::new(&host, None, None), &[]).unwrap_or_default();
+        let event = agent::claude::request::call(tool, json!({ "command": text }));
+        let effects =
+            analysis::effects(&event, &Site::new(&host, None, None), &Additions::default()).unwrap_or_default();
         assert!(effects.list.iter().all(|effect| text.get(effect.source.start..effect.source.end).is_some()));
     }
 });

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use hookguard::event::Event;
+use hookguard::agent;
 use hookguard::evidence::Evidence;
 use hookguard::host::Site;
 use hookguard::pipeline::{self, Mode};
@@ -20,7 +20,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         if let Ok(policy) = Policy::parse(&format!("packs = []\n{rules}"), "policy.toml") {
             pipeline::answer(
                 &policy,
-                &Event::call("Bash", json!({ "command": command })),
+                &agent::claude::request::call("Bash", json!({ "command": command })),
                 &Evidence::new(&site),
                 Mode::Trial,
             );

@@ -21,16 +21,14 @@ use error::Followed;
 use programs::{Call, Dispatch, NewShell, Programs};
 use recorder::Recorder;
 
-pub use crate::catalog::Wrapper;
-use crate::catalog::{Catalog, Handler, Language};
-use crate::event::Event;
+use crate::catalog::{Additions, Catalog, Handler, Language};
 use crate::host::Site;
 use crate::limits;
-use crate::model::{Effects, Value};
+use crate::model::{Effects, Request, Value};
 
 /// Follows a call as far as it can be known.
-pub fn effects(event: &Event, site: &Site, wrappers: &[Wrapper]) -> Result<Effects, EffectsError> {
-    let source = event.command().unwrap_or_default();
+pub fn effects(request: &Request, site: &Site, additions: &Additions) -> Result<Effects, EffectsError> {
+    let source = request.command().unwrap_or_default();
     if source.len() > limits::COMMAND_BYTES {
         return Err(EffectsError::Limit { limit: limits::COMMAND_BYTES, what: "bytes" });
     }
@@ -38,8 +36,8 @@ pub fn effects(event: &Event, site: &Site, wrappers: &[Wrapper]) -> Result<Effec
         return Err(EffectsError::Nul);
     }
     let mut recorder = Recorder::new(site, source);
-    let programs = Programs::new(Catalog::new(&[], wrappers), &Interpreters);
-    tools::follow(&mut recorder, programs, event)?;
+    let programs = Programs::new(Catalog::new(&additions.programs, &additions.wrappers), &Interpreters);
+    tools::follow(&mut recorder, programs, request)?;
     Ok(recorder.finish())
 }
 

@@ -2,16 +2,18 @@
 
 use serde_json::json;
 
-use super::output::{BAD, GOOD, counted, indented, paint};
-use super::{Context, Outcome, cases};
+use super::output::{BAD, GOOD, counted, indented, label, paint};
+use super::{Context, Outcome};
+use crate::agent::claude::cases;
+use crate::agent::{Matcher, PRE_TOOL_USE};
 use crate::analysis;
 use crate::engine::Judge;
-use crate::event::PRE_TOOL_USE;
 use crate::evidence::Evidence;
 use crate::host::{Memory, Site};
-use crate::pattern::{Matcher, Regex};
+use crate::model::Dialect;
 use crate::pipeline::printable;
 use crate::policy::{Example, Layer, Policy, PolicyError, Rule, packs};
+use crate::regexp::Regex;
 
 pub fn run(context: &Context) -> Outcome {
     let site = context.site(None);
@@ -87,17 +89,17 @@ fn try_example(rule: &Rule, example: &Example, policy: &Policy, real: &Site) -> 
         if is_own { (real.home.as_str(), real.project.as_str()) } else { ("/home/user", "/home/user/project") };
     let host = Memory::new(if is_own { real.platform } else { crate::path::Platform::Linux }, home, project);
     let is_powershell =
-        !rule.patterns.is_empty() && rule.patterns.iter().all(|pattern| pattern.text.starts_with("PowerShell"));
-    let event = cases::event(
+        !rule.patterns.is_empty() && rule.patterns.iter().all(|pattern| pattern.dialect() == Some(Dialect::PowerShell));
+    let event = cases::read(
         &example.case,
         rule.events.first().unwrap_or(&PRE_TOOL_USE),
-        if is_powershell { "PowerShell" } else { "Bash" },
+        if is_powershell { Dialect::PowerShell } else { Dialect::Bash },
     )?;
-    let fail = |why: String| format!("the example `{}` of `{}` {why}", cases::label(&event), rule.id);
+    let fail = |why: String| format!("the example `{}` of `{}` {why}", label(&event), rule.id);
     let site = Site::new(&host, Some(project), None);
     let mut evidence = Evidence::new(&site);
     evidence.assumed = true;
-    let effects = analysis::effects(&event, &site, &policy.wrappers)
+    let effects = analysis::effects(&event, &site, &policy.additions)
         .map_err(|error| fail(format!("cannot be judged: {error}")))?;
     let judge = Judge::new(policy, &event, &effects, &evidence);
     let matches = !judge.verdict(&[rule]).map_err(|error| error.to_string())?.matches.is_empty();

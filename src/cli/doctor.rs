@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 
 use super::output::{BAD, DOUBTFUL, FAINT, GOOD, HEADING, indented, paint};
 use super::{Context, Outcome, mask, probe};
-use crate::client::health;
-use crate::client::settings::{Hook, Settings, is_ours, words};
-use crate::client::traps::{self, Finding, finding};
+use crate::agent::claude::health;
+use crate::agent::claude::settings::{Hook, Settings, is_ours, words};
+use crate::agent::claude::traps::{self, Finding, finding};
 use crate::host::{Site, System, process};
 use crate::pipeline::{excerpt, printable};
 use crate::policy::Policy;
@@ -165,7 +165,7 @@ fn examine_registration(
         .iter()
         .zip(words.iter().skip(1))
         .all(|(before, word)| word.starts_with("--") || matches!(before.as_str(), "--policy" | "--deny-with"));
-    if (is_foreign && !crate::policy::trust::is_trusted(site)) || !only_options {
+    if (is_foreign && !crate::state::trust::is_trusted(site)) || !only_options {
         return Err(finding(
             "not-probed",
             file,

@@ -6,16 +6,13 @@ use serde_json::{Value, json};
 
 use super::output::{FAINT, HEADING, decision, indented, paint};
 use super::{Context, Outcome};
-use crate::analysis;
 use crate::engine::{Judge, Miss};
-use crate::event::{Decision, Event};
 use crate::evidence::Evidence;
 use crate::host::{Site, read_text};
-use crate::limits;
-use crate::model::{Access, Action, Effect, Effects, Extent, Marks};
+use crate::model::{Access, Action, Decision, Dialect, Effect, Effects, Extent, Marks, Request};
 use crate::pipeline::{self, Mode, excerpt, printable};
 use crate::policy::{Layer, Policy, Rule};
-use crate::reply::Reply;
+use crate::{agent, analysis, limits};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -27,21 +24,21 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Outcome {
-    let event = match &arguments.command {
+    let request = match &arguments.command {
         Some(command) => {
-            Event::call(if arguments.powershell { "PowerShell" } else { "Bash" }, json!({ "command": command }))
+            agent::shell_call(if arguments.powershell { Dialect::PowerShell } else { Dialect::Bash }, command)
         }
         None if io::stdin().is_terminal() => return Err("give a command in quotes, or pipe in an event".into()),
-        None => Event::parse(&read_text(io::stdin(), limits::EVENT_BYTES)?)?,
+        None => agent::read(&read_text(io::stdin(), limits::EVENT_BYTES)?)?,
     };
-    let site = context.site(event.text("cwd"));
+    let site = context.site(request.cwd.as_deref());
     let policy = Policy::load(&site)?;
     let evidence = Evidence::new(&site);
-    let answer = pipeline::answer(&policy, &event, &evidence, Mode::Trial);
-    let effects = analysis::effects(&event, &site, &policy.wrappers).unwrap_or_default();
-    let (matched, missed) = rules(&policy, &Judge::new(&policy, &event, &effects, &evidence)).unwrap_or_default();
+    let answer = pipeline::answer(&policy, &request, &evidence, Mode::Trial);
+    let effects = analysis::effects(&request, &site, &policy.additions).unwrap_or_default();
+    let (matched, missed) = rules(&policy, &Judge::new(&policy, &request, &effects, &evidence)).unwrap_or_default();
     let mut found: Vec<Value> =
-        effects.list.iter().filter_map(|effect| describe(effect, &effects, &event, &site)).collect();
+        effects.list.iter().filter_map(|effect| describe(effect, &effects, &request, &site)).collect();
     let mut seen = std::collections::BTreeSet::new();
     found.retain(|effect| seen.insert(effect.to_string()));
 
@@ -72,7 +69,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Outcome {
             ));
         }
     }
-    let reply = Reply::new(event.kind, &answer, context.deny_with);
+    let reply = agent::reply(request.sender, request.kind, &answer, context.deny_with);
     let name = answer.decision.map_or("none", Decision::name);
     out.line(format!("{}\n  {} exit {}", paint(HEADING, "Answer"), decision(name), reply.code));
     match format!("{}{}", reply.stderr, reply.stdout) {
@@ -81,20 +78,23 @@ pub fn run(arguments: &Arguments, context: &Context) -> Outcome {
     }
     out.data(|| {
         let reply = json!({ "exit_code": reply.code, "stdout": reply.stdout, "stderr": reply.stderr });
-        json!({ "event": event.name(), "decision": name, "reason": answer.reason, "effects": found, "matched": matched, "near_misses": missed, "skipped": policy.skipped, "reply": reply })
+        json!({ "event": request.name(), "decision": name, "reason": answer.reason, "effects": found, "matched": matched, "near_misses": missed, "skipped": policy.skipped, "reply": reply })
     });
     Ok(true)
 }
 
-fn source(effect: &Effect, event: &Event) -> String {
-    excerpt(event.command().map_or(event.tool().unwrap_or(event.name()), |command| effect.source.of(command)), 100)
+fn source(effect: &Effect, request: &Request) -> String {
+    excerpt(
+        request.command().map_or(request.tool().unwrap_or(request.name()), |command| effect.source.of(command)),
+        100,
+    )
 }
 
-fn describe(effect: &Effect, effects: &Effects, event: &Event, site: &Site) -> Option<Value> {
+fn describe(effect: &Effect, effects: &Effects, request: &Request, site: &Site) -> Option<Value> {
     let (kind, what, notes) = match &effect.action {
         Action::Call => {
             return (effects.list.len() == 1).then(
-                || json!({ "kind": "call", "what": event.tool().unwrap_or(event.name()), "source": event.name() }),
+                || json!({ "kind": "call", "what": request.tool().unwrap_or(request.name()), "source": request.name() }),
             );
         }
         Action::Connect(host) => ("connect", host.clone(), Vec::new()),
@@ -149,25 +149,25 @@ fn describe(effect: &Effect, effects: &Effects, event: &Event, site: &Site) -> O
     let notes = if notes.is_empty() { String::new() } else { format!(" ({})", notes.join(", ")) };
     let what = excerpt(&what.replace('\0', "<unknown>"), 200) + &notes;
     Some(
-        json!({ "kind": kind, "what": what, "source": source(effect, event), "span": [effect.source.start, effect.source.end] }),
+        json!({ "kind": kind, "what": what, "source": source(effect, request), "span": [effect.source.start, effect.source.end] }),
     )
 }
 
 /// The rules that match, and those that nearly do.
 fn rules(policy: &Policy, judge: &Judge) -> Option<(Vec<Value>, Vec<Value>)> {
-    let rules = policy.rules_for(judge.event, Some(judge.effects), judge.evidence.site).ok()?;
+    let rules = policy.rules_for(judge.request, Some(judge.effects), judge.evidence.site).ok()?;
     let matches = judge.verdict(&rules).ok()?.matches;
     let (mut matched, mut missed) = (Vec::new(), Vec::new());
     for rule in rules {
         let entry = |why: String| json!({ "id": rule.id, "action": super::rules::action(rule), "place": rule.origin.to_string(), "why": why });
         match matches.iter().find(|found| std::ptr::eq(found.rule, rule)) {
-            Some(found) => matched.push(entry(format!("`{}`", source(found.effect, judge.event)))),
+            Some(found) => matched.push(entry(format!("`{}`", source(found.effect, judge.request)))),
             None => missed.extend(
                 judge
                     .near_miss(rule)
                     .ok()?
                     .filter(|miss| is_telling(miss, rule))
-                    .map(|miss| entry(why(&miss, judge.event))),
+                    .map(|miss| entry(why(&miss, judge.request))),
             ),
         }
     }
@@ -188,12 +188,12 @@ fn is_telling(miss: &Miss, rule: &Rule) -> bool {
     }
 }
 
-pub fn why(miss: &Miss, event: &Event) -> String {
+pub fn why(miss: &Miss, request: &Request) -> String {
     match miss {
         Miss::Matcher => "the matcher does not match".to_owned(),
-        Miss::Arguments(pattern, effect) => format!("`{}` does not fit {}", source(effect, event), pattern.text),
-        Miss::Condition(condition, effect) => format!("`{}` does not meet {}", source(effect, event), condition.key),
-        Miss::Excused(excuse, effect) => format!("`{}` is excused by unless {}", source(effect, event), excuse.text),
+        Miss::Arguments(pattern, effect) => format!("`{}` does not fit {}", source(effect, request), pattern.text),
+        Miss::Condition(condition, effect) => format!("`{}` does not meet {}", source(effect, request), condition.key),
+        Miss::Excused(excuse, effect) => format!("`{}` is excused by unless {}", source(effect, request), excuse.text),
         Miss::NotEverything => "it matches, but a call is approved only if every effect is covered and fully known, and no other rule objects".to_owned(),
         Miss::HadItsTurn => "the model has been sent back once already".to_owned(),
     }

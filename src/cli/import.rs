@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::{Context, Outcome};
-use crate::client::settings::{self, Scope, Settings};
+use crate::agent::claude::settings::{self, Scope, Settings};
 use crate::host::System;
 use crate::path;
 use crate::pattern::Permission;

@@ -6,15 +6,14 @@ use serde_json::{Map, Value, json};
 
 use super::output::{BAD, DOUBTFUL, GOOD, indented, paint};
 use super::{Context, Outcome, probe};
-use crate::client::settings::{self, Scope, Settings};
-use crate::client::{health, registration};
-use crate::event::{EVENTS, EventKind};
+use crate::agent::claude::settings::{self, Scope, Settings};
+use crate::agent::claude::{health, registration};
+use crate::agent::{DenyWith, EVENTS};
 use crate::host::{POLICY_FILE, POLICY_FILE_LOCAL, Site, System};
-use crate::path;
+use crate::model::EventKind;
 use crate::pipeline::printable;
 use crate::policy::Policy;
-use crate::reply::DenyWith;
-use crate::state;
+use crate::{path, state};
 
 const STARTER: &str = include_str!("starter.toml");
 /// Registered whatever the policy says: the gates, the report on health, and the watch on the settings.
@@ -184,7 +183,7 @@ fn prove(file: &str, policy: &Policy, site: &Site, context: &Context) -> bool {
     let all = Settings::all(site);
     let live = health::live_hooks(&all, site);
     let proof = match live.iter().find(|hook| hook.settings.file == file && hook.event == "PreToolUse") {
-        Some(hook) => probe::prove(&crate::client::traps::resolved_words(*hook, site), policy, site),
+        Some(hook) => probe::prove(&crate::agent::claude::traps::resolved_words(*hook, site), policy, site),
         None => Err("the client's settings keep it from running; `hookguard doctor` says why".to_owned()),
     };
     match &proof {

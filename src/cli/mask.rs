@@ -5,12 +5,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use serde_json::json;
-
 use super::{Context, Outcome};
-use crate::client::output;
-use crate::event::{Event, EventKind};
+use crate::agent::claude::output;
+use crate::agent::{self, POST_TOOL_USE};
 use crate::host::{Site, System};
+use crate::model::{Dialect, Request};
 use crate::pipeline;
 use crate::policy::Policy;
 
@@ -30,19 +29,19 @@ pub fn run(arguments: &Arguments, context: &Context) -> Outcome {
     let site = context.site(Some(&System::absolute(&arguments.start)));
     // The command may have broken the policy, and then the built-in rules are better than none.
     let policy = Policy::load(&site).or_else(|_| Policy::parse("", "the default policy"))?;
-    let event = after_command(&output::command_in(&arguments.line));
-    let redaction = pipeline::redaction(&policy, &event, &site)?;
+    let request = after_command(&output::command_in(&arguments.line));
+    let redaction = pipeline::redaction(&policy, &request, &site)?;
     if arguments.lines {
-        redaction.mask_lines(&event, &site)?;
+        redaction.mask_lines(&request, &site)?;
     } else if let Some(file) = output::own_output() {
-        redaction.mask_file(&event, &site, &file)?;
+        redaction.mask_file(&request, &site, &file)?;
     }
     Ok(true)
 }
 
 /// The event that the client would have sent had the command succeeded.
-fn after_command(command: &str) -> Event {
-    Event { kind: EventKind::named("PostToolUse"), ..Event::call("Bash", json!({ "command": command })) }
+fn after_command(command: &str) -> Request {
+    Request { kind: Some(POST_TOOL_USE), ..agent::shell_call(Dialect::Bash, command) }
 }
 
 /// Runs a failing command in the user's shell as the client would, and says why its output was not masked, if so.

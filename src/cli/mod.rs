@@ -1,6 +1,5 @@
 //! The command line. With no subcommand, hookguard is the hook.
 
-mod cases;
 mod check;
 mod doctor;
 mod explain;
@@ -24,9 +23,9 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use output::Output;
 
+use crate::agent::DenyWith;
 use crate::host::{Site, System};
 use crate::policy::{self, Policy};
-use crate::reply::DenyWith;
 
 /// Whether all was well, or else why the command could not do its job.
 type Outcome = Result<bool, Box<dyn std::error::Error>>;

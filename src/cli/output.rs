@@ -6,7 +6,8 @@ use std::io::Write;
 use anstyle::{AnsiColor, Style};
 use serde_json::{Value, json};
 
-use crate::event::Decision;
+use crate::agent::claude::tools;
+use crate::model::{Decision, Dialect, Request};
 use crate::pipeline::printable;
 
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
@@ -82,4 +83,12 @@ impl Output {
         self.data(|| json!({ "ok": false, "error": text }));
         let _ = writeln!(anstream::stderr(), "{} {}", paint(BAD, "error:"), indented(text, ""));
     }
+}
+
+/// A request in a few words.
+pub fn label(request: &Request) -> String {
+    let subject = request.subject().or(request.prompt.as_deref()).unwrap_or_default();
+    let name =
+        if request.tool() == Some(tools::shell(Dialect::Bash)) { "" } else { request.tool().unwrap_or(request.name()) };
+    printable(crate::pipeline::excerpt(&format!("{name} {subject}"), 200).trim())
 }

@@ -3,11 +3,10 @@
 use std::process::Command;
 use std::time::Duration;
 
-use serde_json::{Value, json};
-
-use crate::event::{Decision, Event};
+use crate::agent;
 use crate::evidence::Evidence;
 use crate::host::{Site, System, process};
+use crate::model::{Decision, Dialect};
 use crate::pipeline::{self, Mode};
 use crate::policy::Policy;
 
@@ -39,22 +38,22 @@ pub fn locate(program: &str, site: &Site) -> Result<std::path::PathBuf, String> 
 pub fn prove(words: &[String], policy: &Policy, site: &Site) -> Result<Proof, String> {
     let (program, arguments) = words.split_first().ok_or("the hook has no command")?;
     let program = locate(program, site)?;
-    let event = |command: &str| {
-        let mut event = Event::call("Bash", json!({ "command": command }));
+    let request = |command: &str| {
+        let mut request = agent::shell_call(Dialect::Bash, command);
         let fields =
             [("hook_event_name", "PreToolUse"), ("session_id", SESSION), ("cwd", &site.platform.native(&site.project))];
-        event.fields.extend(fields.map(|(key, value)| (key.to_owned(), value.into())));
-        event
+        request.fields.extend(fields.map(|(key, value)| (key.to_owned(), value.into())));
+        request
     };
     let expected =
-        |command: &str| pipeline::answer(policy, &event(command), &Evidence::new(site), Mode::Trial).decision;
+        |command: &str| pipeline::answer(policy, &request(command), &Evidence::new(site), Mode::Trial).decision;
     let denies = |text: &str| {
         let mut command = Command::new(&program);
         command
             .args(arguments)
             .current_dir(System::native(&site.project))
             .env("CLAUDE_PROJECT_DIR", System::native(&site.project));
-        let input = Value::Object(event(text).fields).to_string().into_bytes();
+        let input = agent::event_json(&request(text)).into_bytes();
         let ended = process::run(command, input, Duration::from_secs(10))
             .map_err(|error| format!("{} could not start: {error}", program.display()))?;
         match ended.code {

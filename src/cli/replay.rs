@@ -11,16 +11,15 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 use serde_json::json;
 
-use super::output::{FAINT, HEADING, counted, decision, paint};
-use super::{Context, Outcome, cases};
-use crate::client::transcript;
-use crate::event::{Decision, Event};
+use super::output::{FAINT, HEADING, counted, decision, label, paint};
+use super::{Context, Outcome};
+use crate::agent::claude::transcript;
 use crate::evidence::Evidence;
 use crate::host::{Site, System};
 use crate::limits;
+use crate::model::{Answer, Decision, Request};
 use crate::pipeline::{self, Mode, printable};
 use crate::policy::Policy;
-use crate::reply::Answer;
 
 const SAMPLES: usize = 3;
 const MOST_THREADS: usize = 4;
@@ -116,7 +115,7 @@ impl Replay<'_> {
                     batch_bytes += line.len();
                     for call in calls {
                         let is_new = call.id.is_empty() || self.seen.insert(self.seen.hasher().hash_one(&call.id));
-                        if is_new { batch.push(call.event) } else { self.totals.repeated_calls += 1 }
+                        if is_new { batch.push(call.request) } else { self.totals.repeated_calls += 1 }
                     }
                 }
             }
@@ -142,7 +141,7 @@ impl Replay<'_> {
     }
 
     /// Gives each thread a stretch of the calls, and counts the answers in order.
-    fn judge(&mut self, events: &[Event]) -> io::Result<()> {
+    fn judge(&mut self, events: &[Request]) -> io::Result<()> {
         let replay = &*self;
         let answers = thread::scope(|scope| {
             let start =
@@ -153,28 +152,28 @@ impl Replay<'_> {
                 workers.into_iter().map(|worker| worker.join().map_err(|_| io::Error::other("internal error")));
             finished.collect::<io::Result<Vec<_>>>()
         })?;
-        for (event, (new, old)) in events.iter().zip(answers.into_iter().flatten()) {
-            self.count(event, &new, old.as_ref());
+        for (request, (new, old)) in events.iter().zip(answers.into_iter().flatten()) {
+            self.count(request, &new, old.as_ref());
         }
         Ok(())
     }
 
     /// Each call's answer, and the old policy's.
-    fn answers(&self, events: &[Event]) -> Vec<(Answer, Option<Answer>)> {
+    fn answers(&self, events: &[Request]) -> Vec<(Answer, Option<Answer>)> {
         let mut answers = Vec::with_capacity(events.len());
-        for neighbours in events.chunk_by(|a, b| a.text("cwd") == b.text("cwd")) {
-            let site = self.context.site(neighbours.first().and_then(|event| event.text("cwd")));
+        for neighbours in events.chunk_by(|a, b| a.cwd == b.cwd) {
+            let site = self.context.site(neighbours.first().and_then(|request| request.cwd.as_deref()));
             let evidence = Evidence::new(&site);
-            for event in neighbours {
+            for request in neighbours {
                 evidence.start_call();
-                let answer = |policy| pipeline::answer(policy, event, &evidence, Mode::Trial);
+                let answer = |policy| pipeline::answer(policy, request, &evidence, Mode::Trial);
                 answers.push((answer(&self.policy), self.old.as_ref().map(answer)));
             }
         }
         answers
     }
 
-    fn count(&mut self, event: &Event, new: &Answer, old: Option<&Answer>) {
+    fn count(&mut self, request: &Request, new: &Answer, old: Option<&Answer>) {
         self.totals.calls += 1;
         let (decision, was) = (name(new), old.map(name));
         if was == Some(decision) {
@@ -193,9 +192,8 @@ impl Replay<'_> {
                 ..Group::default()
             });
             group.count += 1;
-            if let Some(sample) = (group.samples.len() < SAMPLES)
-                .then(|| cases::label(event))
-                .filter(|sample| !group.samples.contains(sample))
+            if let Some(sample) =
+                (group.samples.len() < SAMPLES).then(|| label(request)).filter(|sample| !group.samples.contains(sample))
             {
                 group.samples.push(sample);
             }

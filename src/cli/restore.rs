@@ -9,14 +9,14 @@ use serde_json::json;
 
 use super::output::{DOUBTFUL, FAINT, HEADING, indented, paint};
 use super::{Context, Outcome};
-use crate::event::{Decision, Event};
 use crate::evidence::Evidence;
 use crate::host::{Site, System, read_text};
+use crate::model::Decision;
 use crate::pipeline::{self, Mode, item_name, printable};
 use crate::policy::Policy;
 use crate::secret::Known;
 use crate::undo::{Backup, Item, Source, Undo};
-use crate::{limits, path};
+use crate::{agent, limits, path};
 
 /// How many of a backup's items the list names.
 const LISTED: usize = 3;
@@ -194,8 +194,8 @@ fn show(undo: &Undo, backup: &Backup, chosen: &[PathBuf], site: &Site, context: 
 }
 
 fn may_be_read(file: &Path, policy: &Policy, site: &Site) -> bool {
-    let event = Event::call("Read", json!({ "file_path": file.to_string_lossy() }));
-    pipeline::answer(policy, &event, &Evidence::new(site), Mode::Trial).decision <= Some(Decision::Allow)
+    let request = agent::claude::request::call("Read", json!({ "file_path": file.to_string_lossy() }));
+    pipeline::answer(policy, &request, &Evidence::new(site), Mode::Trial).decision <= Some(Decision::Allow)
 }
 
 /// From the file as it is to the file as it was saved.

@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 use super::output::{FAINT, decision, indented, paint};
 use super::{Context, Outcome};
 use crate::host::Site;
-use crate::pattern::nearest;
 use crate::pipeline::printable;
 use crate::policy::{Layer, Rule, packs};
+use crate::problem::nearest;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -21,7 +21,7 @@ pub fn action(rule: &Rule) -> &'static str {
         (rule.run.is_some(), "run"),
         (rule.changes_input(), "change"),
         (rule.redact.is_some(), "redact"),
-        (rule.backup, "backup"),
+        (rule.backup || rule.checkpoint, "backup"),
     ];
     rule.verdict()
         .map_or_else(|| others.iter().find(|other| other.0).map_or("tell", |other| other.1), |decision| decision.name())

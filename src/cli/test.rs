@@ -6,14 +6,15 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 use walkdir::WalkDir;
 
-use super::output::{BAD, GOOD, indented, paint};
-use super::{Context, Outcome, cases};
-use crate::event::{Decision, Event, PRE_TOOL_USE};
+use super::output::{BAD, GOOD, indented, label, paint};
+use super::{Context, Outcome};
+use crate::agent::claude::cases;
+use crate::agent::{self, DenyWith, PRE_TOOL_USE};
 use crate::evidence::Evidence;
 use crate::host::read_text;
+use crate::model::{Answer, Decision, Dialect, Request};
 use crate::pipeline::{self, Mode, printable};
 use crate::policy::Policy;
-use crate::reply::{Answer, DenyWith, Reply};
 use crate::{glob, limits};
 
 #[derive(clap::Args)]
@@ -111,7 +112,7 @@ impl<'c> Expectation<'c> {
     }
 
     /// What came instead, if the answer is not as expected. A failure blocks the call, but meets only `error`.
-    fn unmet_by(&self, answer: &Answer, event: &Event) -> Option<String> {
+    fn unmet_by(&self, answer: &Answer, request: &Request) -> Option<String> {
         if answer.failure.is_some() {
             return if matches!(self, Self::Error) { None } else { Some("error".to_owned()) };
         }
@@ -121,7 +122,7 @@ impl<'c> Expectation<'c> {
             Self::Stop => matches!(answer.decision, Some(Decision::Deny | Decision::Ask)),
             Self::Error => false,
             Self::Reply(fields) => {
-                let stdout = Reply::new(event.kind, answer, DenyWith::Json).stdout;
+                let stdout = agent::reply(request.sender, request.kind, answer, DenyWith::Json).stdout;
                 let reply: Value = serde_json::from_str(&stdout).unwrap_or_else(|_| json!({}));
                 return if contains(&reply, fields) { None } else { Some(reply.to_string()) };
             }
@@ -131,19 +132,19 @@ impl<'c> Expectation<'c> {
 }
 
 fn try_case(case: &Value, policy: &Policy, context: &Context) -> Result<(), String> {
-    let event = cases::event(case, PRE_TOOL_USE, "Bash")?;
+    let request = cases::read(case, PRE_TOOL_USE, Dialect::Bash)?;
     let expect = case.get("expect").cloned().unwrap_or_else(|| "silent".into());
     let Some(expectation) = Expectation::parse(&expect) else {
         return Err(format!("`expect` is {expect}, not deny, ask, stop, allow, defer, silent, error or an object"));
     };
     let rule = case.get("rule").map(|rule| rule.as_str().ok_or("`rule` must be a rule's id")).transpose()?;
 
-    let site = context.site(event.text("cwd"));
+    let site = context.site(request.cwd.as_deref());
     let mut evidence = Evidence::new(&site);
     evidence.branch = case.get("branch").and_then(Value::as_str).map(str::to_owned);
-    let answer = pipeline::answer(policy, &event, &evidence, Mode::Trial);
+    let answer = pipeline::answer(policy, &request, &evidence, Mode::Trial);
 
-    let (wanted, got) = if let Some(got) = expectation.unmet_by(&answer, &event) {
+    let (wanted, got) = if let Some(got) = expectation.unmet_by(&answer, &request) {
         (expect.as_str().map_or_else(|| expect.to_string(), str::to_owned), got)
     } else if let Some(rule) = rule
         && !answer.rules.iter().any(|acted| glob::matches(rule, acted))
@@ -154,7 +155,7 @@ fn try_case(case: &Value, policy: &Policy, context: &Context) -> Result<(), Stri
     };
     let id = case.get("id").and_then(Value::as_str).map(|id| format!("[{id}] ")).unwrap_or_default();
     let why = answer.failure.as_ref().unwrap_or(&answer.reason);
-    Err(format!("{id}expected {wanted}, got {got}: {}\n{why}", cases::label(&event)))
+    Err(format!("{id}expected {wanted}, got {got}: {}\n{why}", label(&request)))
 }
 
 /// Whether an answer has at least the expected fields. `{}` expects no answer at all.

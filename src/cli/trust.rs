@@ -7,8 +7,8 @@ use serde_json::json;
 use super::{Context, Outcome};
 use crate::host::{Site, System};
 use crate::pipeline::printable;
-use crate::policy::{Obstacle, Policy, Skipped, trust};
-use crate::state;
+use crate::policy::{Obstacle, Policy, Skipped};
+use crate::state::{self, trust};
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -8,7 +8,7 @@ use super::{Facts, Test, Tested};
 use crate::analysis::sql::{self, Statement};
 use crate::document::At;
 use crate::model::Marks;
-use crate::pattern::PatternError;
+use crate::problem::PatternError;
 
 pub static CONDITIONS: &[&dyn Definition] = &[
     &Key {

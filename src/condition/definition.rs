@@ -6,7 +6,8 @@ use serde::de::DeserializeOwned;
 use super::Test;
 use crate::document::{At, Checked, Flaw, Node};
 use crate::glob;
-use crate::pattern::{PatternError, Regex};
+use crate::problem::PatternError;
+use crate::regexp::Regex;
 
 /// One string or a list of them.
 pub type Texts = Vec<At<String>>;

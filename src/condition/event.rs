@@ -5,9 +5,8 @@ use serde_json::Value;
 use super::definition::{Cost, Definition, Family, Globs, Key, Regexes, Texts};
 use super::{Detail, Facts, Test};
 use crate::document::{Choice, OneOf};
-use crate::event::{self, Event, EventKind};
-use crate::model::Command;
-use crate::secret;
+use crate::model::{Command, EventKind, Stage, strings};
+use crate::{agent, secret};
 
 pub static CONDITIONS: &[&dyn Definition] = &[
     &Key {
@@ -16,7 +15,7 @@ pub static CONDITIONS: &[&dyn Definition] = &[
         cost: Cost::Free,
         parse: |modes: Vec<OneOf<Mode>>| {
             let test = Test::of_event(move |facts| {
-                let current = facts.event.text("permission_mode").unwrap_or("default");
+                let current = facts.request.permission_mode.as_deref().unwrap_or("default");
                 Ok(modes.iter().any(|OneOf(Mode(name))| *name == current))
             });
             Ok(test.assumed_in_examples())
@@ -29,7 +28,7 @@ pub static CONDITIONS: &[&dyn Definition] = &[
         parse: |globs: Texts| {
             let globs = Globs::parse(&globs)?;
             let test = Test::of_event(move |facts| {
-                Ok(facts.event.text("agent_type").is_some_and(|agent| !agent.is_empty() && globs.matches(agent)))
+                Ok(facts.request.subagent.as_ref().is_some_and(|agent| globs.matches(agent)))
             });
             Ok(test.assumed_in_examples())
         },
@@ -40,8 +39,8 @@ pub static CONDITIONS: &[&dyn Definition] = &[
         cost: Cost::Scan,
         parse: |_: bool| {
             let test = Test::of_event(|facts| {
-                let replaced = facts.event.text("tool_input.old_string").map_or(0, secret::markers);
-                Ok(outgoing(facts.event).map(secret::markers).sum::<usize>() > replaced)
+                let replaced = facts.request.replaced_text().map_or(0, secret::markers);
+                Ok(facts.request.outgoing_texts().map(secret::markers).sum::<usize>() > replaced)
             });
             Ok(test.only_on(EventKind::has_tool))
         },
@@ -54,10 +53,10 @@ pub static CONDITIONS: &[&dyn Definition] = &[
         parse: |path, regexes| {
             let regexes = Regexes::parse(&regexes)?;
             let listed = regexes.clone();
-            let test = Test::of_event(move |facts| match facts.event.field(&path) {
+            let test = Test::of_event(move |facts| match agent::field(facts.request, &path) {
                 None | Some(Value::Null) => Ok(false),
                 Some(value @ (Value::Bool(_) | Value::Number(_))) => regexes.match_any([value.to_string().as_str()]),
-                Some(value) => regexes.match_any(event::strings(value)),
+                Some(value) => regexes.match_any(strings(value)),
             });
             Ok(test.using(listed))
         },
@@ -67,7 +66,7 @@ pub static CONDITIONS: &[&dyn Definition] = &[
         doc: "The prompt or the tool's input holds a credential",
         cost: Cost::Scan,
         parse: |_: bool| {
-            let test = Test::of_event(|facts| Ok(facts.evidence.finds_credential(outgoing(facts.event))));
+            let test = Test::of_event(|facts| Ok(facts.evidence.finds_credential(facts.request.outgoing_texts())));
             Ok(test.only_on(|kind| kind.has_tool() || kind.echoes_prompt()).with_detail(Detail::SecretPrompt))
         },
     },
@@ -78,9 +77,9 @@ pub static CONDITIONS: &[&dyn Definition] = &[
         parse: |_: bool| {
             let test = Test::of_effect(|facts| match facts.effects.command_of(facts.effect) {
                 Some(command) => Ok(starts_unguarded(facts, command)),
-                None => Ok(facts.evidence.disarming(facts.event).is_some()),
+                None => Ok(facts.evidence.disarming(facts.request).is_some()),
             });
-            let test = test.only_on(|kind| kind.has_tool() || kind.name == "ConfigChange");
+            let test = test.only_on(|kind| kind.has_tool() || kind.stage == Stage::SettingsChange);
             Ok(test.assumed_in_examples().with_detail(Detail::Disarming))
         },
     },
@@ -97,15 +96,6 @@ impl Choice for Mode {
     fn named(name: &str) -> Option<Self> {
         Self::names().iter().find(|known| **known == name).map(|known| Self(known))
     }
-}
-
-/// The prompt, and the strings of the tool's input. What an edit takes out of a file is not among them.
-fn outgoing(event: &Event) -> impl Iterator<Item = &str> {
-    let input = event.fields.get("tool_input").and_then(Value::as_object).into_iter().flatten();
-    input
-        .filter(|(key, _)| *key != "old_string")
-        .flat_map(|(_, value)| event::strings(value))
-        .chain(event.text("prompt"))
 }
 
 /// Whether a client's options leave hookguard out, or switch hooks off.

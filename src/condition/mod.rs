@@ -18,7 +18,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 pub use test::{Detail, Facts, Test, Tested};
 
 use crate::document::{Checked, Flaw, Node};
-use crate::pattern::PatternError;
+use crate::problem::PatternError;
 
 /// One key of a rule's `with` or `without`.
 #[derive(Clone)]

@@ -28,7 +28,7 @@ pub static CONDITIONS: &[&dyn Definition] = &[
         cost: Cost::Git,
         parse: |_: bool| {
             let test = Test::of_command(|facts, _| {
-                let call = facts.event.command().unwrap_or_default();
+                let call = facts.request.command().unwrap_or_default();
                 let is_secret_file = |effect: &_| (facts.is_secret_file)(effect).unwrap_or(true);
                 Ok(!facts.evidence.secrets_entering(call, facts.effects, facts.effect, &is_secret_file).is_empty())
             });

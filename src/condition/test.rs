@@ -1,10 +1,10 @@
 //! A parsed condition: what it is asked of, and what else a rule must know about it.
 
 use super::definition::Regexes;
-use crate::event::{Event, EventKind};
 use crate::evidence::Evidence;
-use crate::model::{Command, Effect, Effects, Target};
-use crate::pattern::{PatternError, Regex};
+use crate::model::{Command, Effect, Effects, EventKind, Request, Target};
+use crate::problem::PatternError;
+use crate::regexp::Regex;
 
 /// Whether a test holds. It fails only if a pattern cannot be compiled.
 pub type Tested = Result<bool, PatternError>;
@@ -12,7 +12,7 @@ pub type Tested = Result<bool, PatternError>;
 /// All that a test may look at.
 #[derive(Clone, Copy)]
 pub struct Facts<'f> {
-    pub event: &'f Event,
+    pub request: &'f Request,
     pub effects: &'f Effects,
     pub evidence: &'f Evidence<'f>,
     /// The effect that the rule selected.

@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use serde::de::{self, Expected, Unexpected};
 
-use crate::pattern::{PatternError, nearest};
+use crate::problem::{PatternError, nearest};
 
 pub type Checked<T> = Result<T, Flaw>;
 

@@ -11,7 +11,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 pub use values::{At, Choice, Later, OneOf};
 
-use crate::pattern::PatternError;
+use crate::problem::PatternError;
 
 /// A parsed TOML text.
 pub struct Document<'t>(Spanned<DeValue<'t>>);

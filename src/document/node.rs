@@ -11,7 +11,7 @@ use toml::Spanned;
 use toml::de::DeValue;
 
 use super::{Checked, Flaw};
-use crate::pattern::PatternError;
+use crate::problem::PatternError;
 
 #[derive(Clone, Copy)]
 pub struct Node<'d>(&'d Spanned<DeValue<'d>>);

@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
 use super::{Checked, Flaw};
-use crate::pattern::PatternError;
+use crate::problem::PatternError;
 
 /// A value, and the byte offset where it is written.
 pub struct At<T> {

@@ -1,7 +1,6 @@
 //! Allow rules. A call is approved only when every effect is covered and fully known.
 
 use super::{Judge, Judged, Match};
-use crate::event::tools;
 use crate::model::{Access, Action, Effect};
 use crate::pattern::{CommandPattern, Scope};
 use crate::policy::Rule;
@@ -22,10 +21,10 @@ impl<'j> Judge<'j> {
             return Ok(Vec::new());
         };
         // An MCP tool's effects are a guess from its name: enough to stop it, but not to approve it.
-        let is_described = self.event.tool().is_some_and(|tool| tools::main_field(tool).is_some());
+        let is_described = self.request.call.as_ref().is_some_and(|call| call.is_described);
         let effects = if is_described && !effects.is_empty() { effects } else { std::slice::from_ref(call) };
-        // Leaving the sandbox is the client's question to ask.
-        if self.event.input("dangerouslyDisableSandbox").is_some_and(|value| value == true) {
+        // Leaving the sandbox is the agent's question to ask.
+        if self.request.call.as_ref().is_some_and(|call| call.leaves_sandbox) {
             return Ok(Vec::new());
         }
         let covers = self.command_covers(&admitted)?;
@@ -41,7 +40,7 @@ impl<'j> Judge<'j> {
             let needs_none = match &effect.action {
                 Action::Run => command.is_some_and(|command| command.passes_on()),
                 Action::Touch(target) => {
-                    self.event.command().is_some()
+                    self.request.command().is_some()
                         && self.evidence.is_read_in_project(target)
                         && (command.is_none() || target.access == Access::Look)
                 }

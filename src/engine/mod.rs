@@ -6,11 +6,11 @@ mod select;
 
 pub use select::Miss;
 
-use crate::event::{Block, Decision, Event};
 use crate::evidence::Evidence;
-use crate::model::{Effect, Effects};
-use crate::pattern::{Line, PatternError};
+use crate::model::{Block, Decision, Effect, Effects, Request};
+use crate::pattern::Line;
 use crate::policy::{Policy, Rule};
+use crate::problem::PatternError;
 
 /// Judging fails only on a pattern that is too big to compile.
 type Judged<T> = Result<T, PatternError>;
@@ -33,7 +33,7 @@ pub struct Verdict<'j> {
 
 /// One call, being judged.
 pub struct Judge<'j> {
-    pub event: &'j Event,
+    pub request: &'j Request,
     pub effects: &'j Effects,
     pub evidence: &'j Evidence<'j>,
     line: Line<'j>,
@@ -41,16 +41,16 @@ pub struct Judge<'j> {
 }
 
 /// Whether judging by this rule needs more than the call as a whole.
-pub fn needs_effects(rule: &Rule, event: &Event) -> bool {
-    let by_pattern = !rule.patterns.iter().any(|pattern| pattern.matches_call(event))
+pub fn needs_effects(rule: &Rule, request: &Request) -> bool {
+    let by_pattern = !rule.patterns.iter().any(|pattern| pattern.matches_call(request))
         && rule.patterns.iter().any(|pattern| pattern.is_about_effects());
     by_pattern || select::looks_inside(rule)
 }
 
 impl<'j> Judge<'j> {
-    pub fn new(policy: &'j Policy, event: &'j Event, effects: &'j Effects, evidence: &'j Evidence<'j>) -> Self {
-        let line = Line { effects, source: event.command().unwrap_or_default(), evidence };
-        Self { event, effects, evidence, line, policy }
+    pub fn new(policy: &'j Policy, request: &'j Request, effects: &'j Effects, evidence: &'j Evidence<'j>) -> Self {
+        let line = Line { effects, source: request.command().unwrap_or_default(), evidence };
+        Self { request, effects, evidence, line, policy }
     }
 
     /// Judges the call by these rules, which need not be all of the policy's.
@@ -70,13 +70,11 @@ impl<'j> Judge<'j> {
         Ok(Verdict { decision, matches })
     }
 
-    /// A rule sends the model back to work once, and never in the subagent that compacts the conversation.
+    /// A rule sends the model back to work once, and never during the agent's own housekeeping.
     fn has_had_its_turn(&self, rule: &Rule) -> bool {
-        let sends_back = self.event.kind.is_some_and(|kind| kind.block == Block::KeepsWorking)
+        let sends_back = self.request.kind.is_some_and(|kind| kind.block == Block::KeepsWorking)
             && (rule.decision.is_some() || rule.context.is_some());
-        sends_back
-            && ((self.event.is_repeat() && !rule.repeat)
-                || (self.event.name() == "SubagentStop" && self.event.text("agent_type") == Some("")))
+        sends_back && ((self.request.is_repeat && !rule.repeat) || self.request.is_housekeeping)
     }
 
     /// Why a rule did not match a call that it came close to.

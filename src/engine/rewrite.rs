@@ -3,17 +3,18 @@
 use serde_json::Value;
 
 use super::{Judge, Match};
+use crate::agent;
 
 impl Judge<'_> {
     /// The tool's whole input after the matching rules' changes, if they change anything.
     pub fn changed_input(&self, matches: &[Match]) -> Option<Value> {
-        if !self.event.kind?.takes_new_input() || !matches.iter().any(|found| found.rule.changes_input()) {
+        if !self.request.kind?.takes_new_input() || !matches.iter().any(|found| found.rule.changes_input()) {
             return None;
         }
-        let original = self.event.fields.get("tool_input")?;
+        let original = &self.request.call.as_ref()?.input;
         let mut input = original.as_object()?.clone();
         if let Some(command) = self.rewritten_command(matches) {
-            input.insert("command".to_owned(), command.into());
+            input = agent::with_command(input, command);
         }
         // Of two values for one field the greater wins, whatever the order of the rules.
         let mut settings: Vec<&(String, Value)> = matches.iter().flat_map(|found| &found.rule.set).collect();

@@ -2,11 +2,11 @@
 
 use super::{Judge, Judged, Match};
 use crate::condition::{Condition, Facts, Test};
-use crate::event::Decision;
-use crate::model::{Access, Action, Command, Effect, How, Target};
+use crate::model::{Access, Action, Command, Decision, Effect, How, Target};
 use crate::path;
-use crate::pattern::{PathPattern, PatternError, Permission, Reading, Scope};
+use crate::pattern::{PathPattern, Permission, Reading, Scope};
 use crate::policy::Rule;
+use crate::problem::PatternError;
 
 /// Why a rule did not match.
 pub enum Miss<'j> {
@@ -68,9 +68,9 @@ impl<'j> Judge<'j> {
         let Some(call) = self.effects.list.first() else { return Ok(false) };
         let mut matched = rule.matchers.is_empty();
         for matcher in &rule.matchers {
-            matched = matched || matcher.matches_event(self.event)?;
+            matched = matched || matcher.matches_request(self.request)?;
         }
-        let excuse = rule.unless.iter().find(|excuse| !excuse.is_about_effects() && excuse.matches_call(self.event));
+        let excuse = rule.unless.iter().find(|excuse| !excuse.is_about_effects() && excuse.matches_call(self.request));
         match excuse {
             _ if !matched => report(Miss::Matcher),
             Some(excuse) => report(Miss::Excused(excuse, call)),
@@ -81,7 +81,7 @@ impl<'j> Judge<'j> {
 
     /// Whether the rule's `if` takes the call as a whole.
     pub(super) fn selects_call(&self, rule: &Rule) -> bool {
-        rule.patterns.is_empty() || rule.patterns.iter().any(|pattern| pattern.matches_call(self.event))
+        rule.patterns.is_empty() || rule.patterns.iter().any(|pattern| pattern.matches_call(self.request))
     }
 
     /// The first effect that the rule selects, or all of them if it acts on each.
@@ -122,7 +122,7 @@ impl<'j> Judge<'j> {
             _ if !looks_inside(rule) => false,
             Action::Touch(target) if about_paths => {
                 target.access != Access::Look
-                    && !(takes_file && target.access == Access::Read && self.event.command().is_some())
+                    && !(takes_file && target.access == Access::Read && self.request.command().is_some())
             }
             _ if about_paths => false,
             Action::Run => {
@@ -260,7 +260,7 @@ impl<'j> Judge<'j> {
         report: Report<'_, 'j>,
     ) -> Judged<bool> {
         let facts = Facts {
-            event: self.event,
+            request: self.request,
             effects: self.effects,
             evidence: self.evidence,
             effect,

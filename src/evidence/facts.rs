@@ -1,10 +1,9 @@
 //! Small questions about the machine that conditions and patterns ask.
 
 use super::Evidence;
-use crate::client::health;
-use crate::event::Event;
+use crate::agent::claude::health;
 use crate::host::{FileKind, Place};
-use crate::model::{Access, Target};
+use crate::model::{Access, Request, Target};
 use crate::syntax::UNKNOWN;
 use crate::{path, secret};
 
@@ -51,8 +50,8 @@ impl Evidence<'_> {
     }
 
     /// Why the change of settings that this event reports would switch hookguard off, if it would.
-    pub fn disarming(&self, event: &Event) -> Option<String> {
-        health::disarmed(self.site, event)
+    pub fn disarming(&self, request: &Request) -> Option<String> {
+        health::disarmed(self.site, request)
     }
 
     /// Whether Claude Code, started with this `--setting-sources`, would run without hookguard.

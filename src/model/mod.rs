@@ -1,17 +1,23 @@
 //! Plain types that the other modules share. Nothing here knows how a call is followed or judged.
 
+mod answer;
 mod command;
 mod effect;
 mod effects;
+mod event;
 mod filter;
 mod origin;
+mod request;
 mod text;
 mod value;
 
+pub use answer::{Answer, Decision, Honoured};
 pub use command::{Arguments, Command, CommandKind, Dialect, Flag, Link, Subcommand};
 pub use effect::{Access, Action, Effect, Extent, GitStatus, How, Switch, Target};
 pub use effects::Effects;
+pub use event::{Block, EventKind, Stage};
 pub use filter::{Filter, Found};
 pub use origin::{FileLine, Origin};
+pub use request::{Agent, Call, Operation, Request, Sender, strings};
 pub use text::Text;
 pub use value::{Flow, Marks, Value};

@@ -52,6 +52,10 @@ impl CommandPattern {
         Self { dialect, parts }
     }
 
+    pub fn dialect(&self) -> Dialect {
+        self.dialect
+    }
+
     /// The program that the pattern's last command names, unless that is a glob.
     pub fn program(&self) -> Option<&str> {
         literal_program(&self.parts.last()?.1)
@@ -207,6 +211,10 @@ fn with_home(words: &str, home: &str) -> String {
 }
 
 /// Matches flags in any order, place and spelling, and the other words in order.
+///
+/// The other words go through an automaton, which reads the subcommands and then the operands. Its state is the set
+/// of the pattern's prefixes that can match what has been read. `*` takes any number of words, and in an open pattern
+/// a word that may be an unknown flag's value can be passed over. A pattern with 64 such words or more never matches.
 fn by_structure(pattern: &str, command: &Command) -> bool {
     let arguments = &command.arguments;
     let (mut flags, mut positional) = (Vec::new(), Vec::new());

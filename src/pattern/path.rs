@@ -1,9 +1,9 @@
 //! Path patterns: gitignore syntax, with the client's anchors.
 
-use super::PatternError;
 use crate::evidence::Evidence;
 use crate::host::{FileKind, Site, is_build_output};
 use crate::model::{Access, Extent, How, Target};
+use crate::problem::PatternError;
 use crate::syntax::UNKNOWN;
 use crate::{glob, path};
 

@@ -1,28 +1,15 @@
-//! The client's permission-rule syntax: `Tool`, `Tool(specifier)` and `Tool(parameter:value)`.
+//! Claude Code's permission-rule syntax: `Tool`, `Tool(specifier)` and `Tool(parameter:value)`.
 
 use serde_json::Value;
 
-use super::{CommandPattern, PathPattern, PatternError};
-use crate::event::{Event, tools};
+use super::{CommandPattern, PathPattern};
+use crate::agent::claude::tools::{self, Specifier};
 use crate::glob;
-use crate::model::{Access, Dialect};
+use crate::model::{Access, Dialect, Request};
+use crate::problem::PatternError;
 use crate::syntax::UNKNOWN;
 
-/// Input fields of the tools whose specifier has a syntax of its own.
-const PARAMETERS: [&str; 11] = [
-    "run_in_background",
-    "dangerouslyDisableSandbox",
-    "timeout_ms",
-    "description",
-    "persistent",
-    "replace_all",
-    "offset",
-    "limit",
-    "output_mode",
-    "edit_mode",
-    "prompt",
-];
-
+/// One entry of `if` or `unless`.
 #[derive(Clone, Debug)]
 pub struct Permission {
     pub text: String,
@@ -65,10 +52,7 @@ impl Permission {
             };
             return Err(PatternError::new(format!("`{text}` does not start with a tool's name")).fix(fix));
         }
-        if let Some(meant) = tools::meant_by(tool)
-            .or(Some("Delete").filter(|meant| meant.eq_ignore_ascii_case(tool)))
-            .filter(|meant| *meant != tool)
-        {
+        if let Some(meant) = tools::corrected(tool) {
             return Err(PatternError::new(format!("no tool is called `{tool}`"))
                 .fix(format!("did you mean `{meant}`? Case matters")));
         }
@@ -79,13 +63,10 @@ impl Permission {
                     .fix(format!("write `{tool}` for every call")));
             }
             Some(specifier) => scope(tool, specifier)?,
-            None => match tool {
-                "Read" => Scope::Path(Access::Read, None),
-                "Edit" => Scope::Path(Access::Write, None),
-                "Write" if specifier.is_some() => Scope::Path(Access::Write, None),
-                "Delete" => Scope::Path(Access::Delete, None),
-                "WebFetch" => Scope::Domain("*".to_owned()),
-                _ => Scope::Tool,
+            None => match tools::specifier(tool) {
+                _ if !tools::stands_for_effects(tool, specifier.is_some()) => Scope::Tool,
+                Some(Specifier::Path(access)) => Scope::Path(access, None),
+                _ => Scope::Domain("*".to_owned()),
             },
         };
         let whole_server = tool.strip_prefix("mcp__").is_some_and(|rest| !rest.contains("__") && !rest.contains('*'));
@@ -97,13 +78,12 @@ impl Permission {
     }
 
     /// Whether it matches the call as a whole, with no need to look at its effects.
-    pub fn matches_call(&self, event: &Event) -> bool {
-        let Some(tool) = event.tool().map(tools::canonical) else { return false };
-        let is_shell = tool == "Monitor" && event.command().is_some();
-        if !(glob::wildcard(&self.tool, tool) || (is_shell && self.tool == "Bash")) {
+    pub fn matches_call(&self, request: &Request) -> bool {
+        let Some(call) = &request.call else { return false };
+        if !glob::wildcard(&self.tool, tools::canonical(&call.tool)) && !call.aliases.contains(&self.tool.as_str()) {
             return false;
         }
-        let has = |name: &str, wanted: &str| match event.input(name) {
+        let has = |name: &str, wanted: &str| match request.input(name) {
             Some(Value::String(text)) => glob::wildcard(wanted, text),
             Some(value @ (Value::Bool(_) | Value::Number(_))) => glob::wildcard(wanted, &value.to_string()),
             _ => false,
@@ -113,43 +93,35 @@ impl Permission {
             Scope::Domain(domain) => domain == "*",
             Scope::Parameter { name, value } => has(name, value),
             Scope::Named(name) => {
-                let given = |field: &str| event.input(field).and_then(Value::as_str);
-                let subject =
-                    given("subagent_type").or(given("skill")).unwrap_or("general-purpose").trim_start_matches('/');
-                let name = name.trim_start_matches('/');
-                glob::wildcard(name.strip_suffix(" *").or(name.strip_suffix(":*")).unwrap_or(name), subject)
-                    || glob::wildcard(name, format!("{subject} {}", given("args").unwrap_or_default()).trim_end())
-                    || name.split_once(':').is_some_and(|(name, value)| has(name, value))
+                tools::starts(call, name) || name.split_once(':').is_some_and(|(name, value)| has(name, value))
             }
             Scope::Command(_) | Scope::Path(..) => false,
         }
     }
 
+    /// Whether matching it needs the analysis of a call.
     pub fn is_about_effects(&self) -> bool {
         matches!(self.scope, Scope::Command(_) | Scope::Path(..) | Scope::Domain(_))
     }
 
     /// Whether a call of this tool could ever match.
     pub fn could_match_tool(&self, tool: &str) -> bool {
-        let among = |names: &str| {
-            tools::runs_commands(tool) || !tools::is_built_in(tool) || names.split(' ').any(|name| name == tool)
-        };
         match &self.scope {
-            Scope::Command(_) => tools::runs_commands(tool),
-            Scope::Path(Access::Read, _) => {
-                !matches!(tool, "Write" | "Edit" | "MultiEdit" | "NotebookEdit" | "Agent" | "Skill" | "WebSearch")
-            }
-            Scope::Path(Access::Delete, _) => among(""),
-            Scope::Path(..) => among("Write Edit MultiEdit NotebookEdit Artifact ExitWorktree"),
-            Scope::Domain(_) => among("WebFetch"),
-            _ => {
-                glob::wildcard(&self.tool, tools::canonical(tool))
-                    || (self.tool == "Bash" && tool == "Monitor")
-                    || (self.tool == "Monitor" && tool == "Bash")
+            Scope::Command(pattern) => tools::can_have(tool, Specifier::Command(pattern.dialect())),
+            Scope::Path(access, _) => tools::can_have(tool, Specifier::Path(*access)),
+            Scope::Domain(_) => tools::can_have(tool, Specifier::Domain),
+            Scope::Tool | Scope::Parameter { .. } | Scope::Named(_) => {
+                glob::wildcard(&self.tool, tools::canonical(tool)) || tools::overlap(&self.tool, tool)
             }
         }
     }
 
+    /// The shell whose tool it names, if it names one.
+    pub fn dialect(&self) -> Option<Dialect> {
+        if let Some(Specifier::Command(dialect)) = tools::specifier(&self.tool) { Some(dialect) } else { None }
+    }
+
+    /// Whether it is about a domain that takes in this host.
     pub fn matches_host(&self, host: &str) -> bool {
         let Scope::Domain(pattern) = &self.scope else { return false };
         let labels = |pattern: &str, host: &str| {
@@ -178,27 +150,21 @@ fn scope(tool: &str, specifier: &str) -> Result<Scope, PatternError> {
             return Err(PatternError::new(problem)
                 .fix(format!("write `{tool}({})`", if name == "url" { "domain:HOST" } else { value })));
         }
-        let is_timeout = name == "timeout" && value != "*";
-        if tools::main_field(tool).is_some() && (PARAMETERS.contains(&name) || is_timeout) {
+        if tools::main_field(tool).is_some() && tools::is_parameter(name, value) {
             return Ok(parameter((name, value)));
         }
     }
-    Ok(match (tool, pair) {
-        ("Bash" | "Monitor", _) => Scope::Command(CommandPattern::parse(specifier, Dialect::Bash)),
-        ("PowerShell", _) => Scope::Command(CommandPattern::parse(specifier, Dialect::PowerShell)),
-        ("Read" | "Grep" | "Glob", _) => Scope::Path(Access::Read, Some(PathPattern::parse(specifier)?)),
-        ("Edit" | "Write" | "MultiEdit" | "NotebookEdit", _) => {
-            Scope::Path(Access::Write, Some(PathPattern::parse(specifier)?))
+    Ok(match (tools::specifier(tool), pair) {
+        (Some(Specifier::Command(dialect)), _) => Scope::Command(CommandPattern::parse(specifier, dialect)),
+        (Some(Specifier::Path(access)), _) => Scope::Path(access, Some(PathPattern::parse(specifier)?)),
+        (Some(Specifier::Domain), Some(("domain", domain))) => Scope::Domain(host_pattern(domain.trim())?),
+        (Some(Specifier::Domain), _) => {
+            return Err(PatternError::new(format!("`{tool}({specifier})` names no domain"))
+                .fix(format!("write `{tool}(domain:example.com)`")));
         }
-        ("Delete", _) => Scope::Path(Access::Delete, Some(PathPattern::parse(specifier)?)),
-        ("WebFetch", Some(("domain", domain))) => Scope::Domain(host_pattern(domain.trim())?),
-        ("WebFetch", _) => {
-            return Err(PatternError::new(format!("`WebFetch({specifier})` names no domain"))
-                .fix("write `WebFetch(domain:example.com)`"));
-        }
-        ("Agent" | "Skill", _) => Scope::Named(specifier.to_owned()),
-        (_, Some(pair)) => parameter(pair),
-        (_, None) => {
+        (Some(Specifier::Name), _) => Scope::Named(specifier.to_owned()),
+        (None, Some(pair)) => parameter(pair),
+        (None, None) => {
             let fix = format!("write `{tool}` for every call, or `{tool}(parameter:value)`");
             return Err(PatternError::new(format!("`{tool}` takes no specifier such as `{specifier}`")).fix(fix));
         }

@@ -4,10 +4,9 @@ use std::path::Path;
 
 use super::save::{Saving, project_root};
 use super::{add_once, excerpt, printable, reason};
-use crate::event::{Decision, Event};
 use crate::host::{Site, System};
+use crate::model::{Answer, Decision, Request};
 use crate::policy::Logging;
-use crate::reply::Answer;
 use crate::state::log;
 use crate::undo::{Backup, Call, Fate, Item, Settled, Undo};
 use crate::work::{Obstacle, Reference};
@@ -17,13 +16,14 @@ fn project(site: &Site) -> String {
 }
 
 /// What tells a call from all others, both before it and after.
-fn key(event: &Event) -> String {
-    let call = event.text("tool_use_id").or(event.subject()).unwrap_or_default();
-    format!("{}\n{call}", event.text("session_id").unwrap_or_default())
+fn key(request: &Request) -> String {
+    let call = request.call.as_ref().map(|call| call.id.as_str()).filter(|id| !id.is_empty());
+    let call = call.or(request.subject()).unwrap_or_default();
+    format!("{}\n{call}", request.session)
 }
 
 /// Saves the work. If what the call is known to destroy cannot be saved, the user is asked.
-pub fn take(Saving { wanted, rules }: Saving, event: &Event, site: &Site, answer: &mut Answer) -> Vec<Settled> {
+pub fn take(Saving { wanted, rules }: Saving, request: &Request, site: &Site, answer: &mut Answer) -> Vec<Settled> {
     let undo = Undo::of(site);
     if !wanted.written.is_empty() {
         undo.note_writes(&System::native(&project_root(site)), &wanted.written);
@@ -32,11 +32,11 @@ pub fn take(Saving { wanted, rules }: Saving, event: &Event, site: &Site, answer
         return Vec::new();
     }
     let call = Call {
-        key: key(event),
-        session: excerpt(event.text("session_id").unwrap_or_default(), 200),
+        key: key(request),
+        session: excerpt(&request.session, 200),
         project: project(site),
-        tool: excerpt(event.tool().unwrap_or_default(), 200),
-        text: reason::masked_subject(event, site, 300),
+        tool: excerpt(request.tool().unwrap_or_default(), 200),
+        text: reason::masked_subject(request, site, 300),
         rules: rules.iter().map(|rule| rule.id.clone()).collect(),
     };
     let (taken, failure) = match undo.take(call, &wanted) {
@@ -80,13 +80,13 @@ pub fn prepare(site: &Site) {
 }
 
 /// Settles the checkpoint of a call that has ended.
-pub fn settle(event: &Event, site: &Site, answer: &mut Answer) -> Vec<Settled> {
+pub fn settle(request: &Request, site: &Site, answer: &mut Answer) -> Vec<Settled> {
     let undo = Undo::of(site);
     // A skill's inline commands have ids of their own, and no event tells of their end.
-    if event.tool() == Some("Skill") {
+    if request.call.as_ref().is_some_and(|call| call.runs_inner_commands) {
         return undo.settle_open(&project(site));
     }
-    match undo.settle(&key(event), || lingers(event)) {
+    match undo.settle(&key(request), || lingers(request)) {
         Ok(settled) => settled.into_iter().collect(),
         Err(error) => {
             let advice = "its checkpoint is kept, and `hookguard restore` tries again";
@@ -97,11 +97,9 @@ pub fn settle(event: &Event, site: &Site, answer: &mut Answer) -> Vec<Settled> {
 }
 
 /// Whether a call may have left a job running. Any lone `&` counts, since a wrong yes costs little.
-fn lingers(event: &Event) -> bool {
-    let command = event.command().unwrap_or_default();
-    event.tool() == Some("Monitor")
-        || event.input("run_in_background").is_some_and(|flag| flag == true)
-        || event.field("tool_response.backgroundTaskId").is_some()
+fn lingers(request: &Request) -> bool {
+    let command = request.command().unwrap_or_default();
+    request.call.as_ref().is_some_and(|call| call.runs_in_background)
         || ["&&", ">&", "&>", "<&", "|&"]
             .iter()
             .fold(command.to_owned(), |text, sign| text.replace(sign, ""))
@@ -109,7 +107,7 @@ fn lingers(event: &Event) -> bool {
 }
 
 /// Tells the model and the user of work that is gone, and logs each new backup.
-pub fn report(settled: Vec<Settled>, event: &Event, site: &Site, logging: Logging, answer: &mut Answer) {
+pub fn report(settled: Vec<Settled>, request: &Request, site: &Site, logging: Logging, answer: &mut Answer) {
     for Settled { call, backup } in settled {
         if let Some(line) = notice(&backup, site) {
             answer.context.push(line.clone());
@@ -122,7 +120,7 @@ pub fn report(settled: Vec<Settled>, event: &Event, site: &Site, logging: Loggin
                 session: call.session,
                 call: call.text,
                 backup: backup.id,
-                ..log::Entry::new(event.name(), site)
+                ..log::Entry::new(request.name(), site)
             };
             let _ = log::append(site, &entry);
         }

@@ -2,77 +2,63 @@
 
 use std::borrow::Cow;
 
-use super::plan::{Honoured, Plan};
+use super::plan::Plan;
 use super::redact::Redaction;
 use super::{Failure, add_once, prepare, reason, run, save};
-use crate::client::protected;
+use crate::agent::{self, PRE_TOOL_USE};
 use crate::engine::{Judge, Verdict};
-use crate::event::{Block, Decision, Event, PRE_TOOL_USE};
 use crate::evidence::Evidence;
-use crate::host::Site;
+use crate::model::{Answer, Block, Decision, Honoured, Request, Stage};
 use crate::policy::{Policy, Rule};
-use crate::reply::Answer;
 
 /// The answer to an event, and what must be done before it is given.
-pub fn plan<'p>(policy: &'p Policy, event: &'p Event, evidence: &Evidence) -> Result<Plan<'p>, Failure> {
-    let mut plan = judge(policy, Cow::Borrowed(event), evidence)?;
+pub fn plan<'p>(policy: &'p Policy, request: &'p Request, evidence: &Evidence) -> Result<Plan<'p>, Failure> {
+    let mut plan = judge(policy, Cow::Borrowed(request), evidence)?;
     if let Some(input) = plan.answer.input.take() {
-        let mut changed = event.clone();
-        changed.fields.insert("tool_input".to_owned(), input.clone());
+        let changed = agent::with_input(request, input.clone());
         // The changed call is the one that will happen, so programs and backups are for it.
         plan = plan.followed_by(judge(policy, Cow::Owned(changed), evidence)?);
         if plan.answer.decision < Some(Decision::Defer) {
             plan.answer.input = Some(input);
         }
     }
-    // The client also sends PermissionRequest for a call that we asked about. Approving would answer for the user.
-    if plan.answer.decision == Some(Decision::Allow) && event.name() == "PermissionRequest" {
-        let earlier = Event { kind: Some(PRE_TOOL_USE), ..event.clone() };
+    // The agent also asks permission for a call that we asked about. Approving would answer for the user.
+    if plan.answer.decision == Some(Decision::Allow) && request.is_at(Stage::Permission) {
+        let earlier = Request { kind: Some(PRE_TOOL_USE), ..request.clone() };
         if judge(policy, Cow::Owned(earlier), evidence)?.answer.decision > Some(Decision::Allow) {
-            return Ok(Plan::nothing(Cow::Borrowed(event)));
+            return Ok(Plan::nothing(Cow::Borrowed(request)));
         }
     }
     Ok(plan)
 }
 
 /// The plan for a call as it stands. If a rule changes the call, the answer holds the new input.
-fn judge<'p>(policy: &'p Policy, event: Cow<'p, Event>, evidence: &Evidence) -> Result<Plan<'p>, Failure> {
-    let (effects, rules) = prepare(policy, &event, evidence)?;
-    let judge = Judge::new(policy, &event, &effects, evidence);
+fn judge<'p>(policy: &'p Policy, request: Cow<'p, Request>, evidence: &Evidence) -> Result<Plan<'p>, Failure> {
+    let (effects, rules) = prepare(policy, &request, evidence)?;
+    let judge = Judge::new(policy, &request, &effects, evidence);
     let verdict = judge.verdict(&rules)?;
     let mut answer = first_answer(&judge, &verdict);
     let jobs = run::jobs(&judge, &verdict.matches, &rules);
     let saving = save::wanted(&judge, &verdict, &rules);
 
     let may_restrict = answer.decision > Some(Decision::Allow) || !jobs.is_empty() || saving.is_some();
-    let mut honoured = Honoured::default();
-    if may_restrict {
-        honoured.defer = !is_attended(evidence.site);
-        honoured.ask = !protected::drops_ask(&event, &effects, evidence.site);
-    }
+    let honoured = if may_restrict { agent::honoured(&request, &effects, evidence.site) } else { Honoured::default() };
     honoured.make_binding(&mut answer);
 
     if answer.decision != Some(Decision::Deny) {
         answer.input = judge.changed_input(&verdict.matches);
     }
     let redaction = Redaction::new(&verdict.matches, &rules);
-    redaction.apply(&event, evidence.site, &mut answer)?;
+    redaction.apply(&request, evidence.site, &mut answer)?;
     let prompt_is_secret = reason::prompt_is_secret(&judge, &verdict.matches);
     answer.conceals_prompt = prompt_is_secret && answer.decision == Some(Decision::Deny);
-    Ok(Plan { event, answer, honoured, jobs, saving, redaction, prompt_is_secret, logging: policy.logging })
-}
-
-fn is_attended(site: &Site) -> bool {
-    match site.host.variable("CLAUDE_CODE_SESSION_ATTENDED") {
-        Some(value) => value != "0",
-        None => site.host.variable("CLAUDE_CODE_ENTRYPOINT").as_deref() == Some("cli"),
-    }
+    Ok(Plan { request, answer, honoured, jobs, saving, redaction, prompt_is_secret, logging: policy.logging })
 }
 
 fn first_answer(judge: &Judge, verdict: &Verdict) -> Answer {
     let mut answer =
         Answer { decision: verdict.decision, reason: reason::of_verdict(judge, verdict), ..Answer::default() };
-    let keeps_working = judge.event.kind.is_some_and(|kind| kind.block == Block::KeepsWorking);
+    let keeps_working = judge.request.kind.is_some_and(|kind| kind.block == Block::KeepsWorking);
     let mut rules: Vec<&Rule> = verdict.matches.iter().map(|found| found.rule).collect();
     rules.dedup_by(|a, b| std::ptr::eq(*a, *b));
     for rule in rules {

@@ -1,26 +1,26 @@
 //! What only the hook does: load the policy for the event, cope with a broken one, report on health, and log.
 
 use super::{Mode, answer, checkpoint, excerpt};
+use crate::agent::claude::settings::Settings;
+use crate::agent::claude::{health, output};
+use crate::agent::{self, POST_TOOL_USE};
 use crate::analysis;
-use crate::client::settings::Settings;
-use crate::client::{health, output};
-use crate::event::{Decision, Event, EventKind};
+use crate::catalog::Additions;
 use crate::evidence::Evidence;
 use crate::host::{Host, Site};
-use crate::model::{Access, Action};
+use crate::model::{Access, Action, Answer, Decision, Request, Stage};
 use crate::policy::{Logging, Policy, PolicyErrors};
-use crate::reply::Answer;
 use crate::state::log;
 
-pub fn respond(host: &dyn Host, policy_file: Option<String>, event: &Event, mode: Mode) -> Answer {
-    if event.kind.is_none() {
+pub fn respond(host: &dyn Host, policy_file: Option<String>, request: &Request, mode: Mode) -> Answer {
+    if request.kind.is_none() {
         return Answer::default();
     }
-    let site = Site::new(host, event.text("cwd"), policy_file);
+    let site = agent::site(host, request, policy_file);
     let (answer, logging) = match Policy::load(&site) {
         Ok(policy) => {
-            let mut answer = answer(&policy, event, &Evidence::new(&site), mode);
-            if event.name() == "SessionStart" {
+            let mut answer = answer(&policy, request, &Evidence::new(&site), mode);
+            if request.is_at(Stage::SessionStart) {
                 answer.messages.extend(health_notes(&policy, &site));
                 if mode == Mode::Live {
                     answer.messages.extend(mask_failures(&policy, &site));
@@ -36,29 +36,32 @@ pub fn respond(host: &dyn Host, policy_file: Option<String>, event: &Event, mode
             }
             (answer, logging)
         }
-        Err(errors) => (under_broken_policy(&errors, event, &site), Logging::default()),
+        Err(errors) => (under_broken_policy(&errors, request, &site), Logging::default()),
     };
     let acted = !answer.rules.is_empty() || answer.failure.is_some();
     if mode == Mode::Live && (logging == Logging::All || (logging == Logging::Acted && acted)) {
         // A log that cannot be written never changes a verdict.
-        let _ = log::append(&site, &entry(event, &answer, &site));
+        let _ = log::append(&site, &entry(request, &answer, &site));
     }
     answer
 }
 
-fn under_broken_policy(errors: &PolicyErrors, event: &Event, site: &Site) -> Answer {
-    let mut answer = Answer::failure(event.kind, &format!("the policy is broken: {errors}"));
-    if event.kind.is_some_and(|kind| kind.guards_tool()) && event.check().is_ok() && only_touches(errors, event, site) {
+fn under_broken_policy(errors: &PolicyErrors, request: &Request, site: &Site) -> Answer {
+    let mut answer = Answer::failure(request.kind, &format!("the policy is broken: {errors}"));
+    if request.kind.is_some_and(|kind| kind.guards_tool())
+        && request.fault.is_none()
+        && only_touches(errors, request, site)
+    {
         answer.decision = Some(Decision::Ask);
         answer.reason = format!("hookguard's policy is broken, and this call may mend it: {errors}");
     }
-    answer.conceals_prompt = event.text("prompt").is_some_and(|prompt| !crate::secret::find(prompt).is_empty());
+    answer.conceals_prompt = request.prompt.as_deref().is_some_and(|prompt| !crate::secret::find(prompt).is_empty());
     answer
 }
 
 /// Whether a call reads or edits a broken file, and does nothing else.
-fn only_touches(errors: &PolicyErrors, event: &Event, site: &Site) -> bool {
-    let Ok(effects) = analysis::effects(event, site, &[]) else { return false };
+fn only_touches(errors: &PolicyErrors, request: &Request, site: &Site) -> bool {
+    let Ok(effects) = analysis::effects(request, site, &Additions::default()) else { return false };
     let broken: Vec<String> = errors.0.iter().flat_map(|error| site.spellings(&error.file)).collect();
     let is_harmless = |action: &Action| match action {
         Action::Touch(target) => {
@@ -76,12 +79,12 @@ fn only_touches(errors: &PolicyErrors, event: &Event, site: &Site) -> bool {
     effects.list.iter().any(|effect| effect.target().is_some())
         && effects.list.iter().all(|effect| is_harmless(&effect.action))
         && effects.commands.iter().all(is_plain)
-        && event.tool().is_some_and(crate::event::tools::is_built_in)
+        && request.call.as_ref().is_some_and(|call| call.is_described)
 }
 
 /// If the policy redacts, has the session's shell do so for commands that fail. Returns a note if it cannot.
 fn mask_failures(policy: &Policy, site: &Site) -> Option<String> {
-    let after_tool = Event { kind: EventKind::named("PostToolUse"), fields: Default::default() };
+    let after_tool = Request { kind: Some(POST_TOOL_USE), ..Request::default() };
     policy.rules_for(&after_tool, None, site).ok()?.iter().find(|rule| rule.redact.is_some())?;
     let error = output::install_trap(site).err()?;
     Some(format!("hookguard: the output of commands that fail will not be masked in this session: {error}"))
@@ -106,16 +109,15 @@ fn health_notes(policy: &Policy, site: &Site) -> Vec<String> {
     notes
 }
 
-fn entry(event: &Event, answer: &Answer, site: &Site) -> log::Entry {
-    let text = |field: &str| excerpt(event.text(field).unwrap_or_default(), 200);
+fn entry(request: &Request, answer: &Answer, site: &Site) -> log::Entry {
     log::Entry {
-        tool: text("tool_name"),
+        tool: excerpt(request.tool().unwrap_or_default(), 200),
         decision: answer.decision.map_or("none", Decision::name).to_owned(),
         rules: answer.rules.clone(),
-        session: text("session_id"),
-        call: super::reason::masked_subject(event, site, 2000),
+        session: excerpt(&request.session, 200),
+        call: super::reason::masked_subject(request, site, 2000),
         error: excerpt(answer.failure.as_deref().unwrap_or_default(), 500),
         backup: answer.backup.clone().unwrap_or_default(),
-        ..log::Entry::new(event.name(), site)
+        ..log::Entry::new(request.name(), site)
     }
 }

@@ -15,21 +15,18 @@ pub use reason::{excerpt, printable};
 pub use redact::Redaction;
 use thiserror::Error;
 
-use crate::analysis;
-use crate::analysis::EffectsError;
+use crate::analysis::{self, EffectsError};
 use crate::engine;
-use crate::event::{Decision, Event, EventError};
 use crate::evidence::Evidence;
 use crate::host::Site;
-use crate::model::Effects;
-use crate::pattern::PatternError;
+use crate::model::{Answer, Decision, Effects, Request};
 use crate::policy::{Policy, PolicyError, Rule};
-use crate::reply::Answer;
+use crate::problem::PatternError;
 
 #[derive(Debug, Error)]
 pub enum Failure {
-    #[error(transparent)]
-    Event(#[from] EventError),
+    #[error("{0}")]
+    Request(String),
     #[error(transparent)]
     Effects(#[from] EffectsError),
     #[error("the policy is broken: {0}")]
@@ -49,37 +46,39 @@ pub enum Mode {
 /// A call's effects, and the rules that could match them.
 pub fn prepare<'p>(
     policy: &'p Policy,
-    event: &Event,
+    request: &Request,
     evidence: &Evidence,
 ) -> Result<(Effects, Vec<&'p Rule>), Failure> {
     let site = evidence.site;
-    event.check()?;
-    if event.kind.is_some_and(|kind| kind.guards_tool()) {
-        let effects = analysis::effects(event, site, &policy.wrappers)?;
-        let rules = policy.rules_for(event, Some(&effects), site)?;
+    if let Some(fault) = &request.fault {
+        return Err(Failure::Request(fault.clone()));
+    }
+    if request.kind.is_some_and(|kind| kind.guards_tool()) {
+        let effects = analysis::effects(request, site, &policy.additions)?;
+        let rules = policy.rules_for(request, Some(&effects), site)?;
         return Ok((effects, rules));
     }
     // Once a tool has run, a command that cannot be followed must not keep its output from being masked.
-    let rules = policy.rules_for(event, None, site)?;
+    let rules = policy.rules_for(request, None, site)?;
     let effects = rules
         .iter()
-        .any(|rule| engine::needs_effects(rule, event))
-        .then(|| analysis::effects(event, site, &policy.wrappers).ok());
+        .any(|rule| engine::needs_effects(rule, request))
+        .then(|| analysis::effects(request, site, &policy.additions).ok());
     Ok((effects.flatten().unwrap_or_else(|| analysis::unexamined(site)), rules))
 }
 
 /// Never fails: what cannot be judged gets the answer for a failure.
-pub fn answer(policy: &Policy, event: &Event, evidence: &Evidence, mode: Mode) -> Answer {
-    match decide::plan(policy, event, evidence) {
+pub fn answer(policy: &Policy, request: &Request, evidence: &Evidence, mode: Mode) -> Answer {
+    match decide::plan(policy, request, evidence) {
         Ok(plan) if mode == Mode::Live => plan.commit(evidence.site),
         Ok(plan) => plan.answer,
-        Err(failure) => Answer::failure(event.kind, &failure.to_string()),
+        Err(failure) => Answer::failure(request.kind, &failure.to_string()),
     }
 }
 
 /// The rules that would mask the output of `event`, for output that no event carries.
-pub fn redaction<'p>(policy: &'p Policy, event: &'p Event, site: &Site) -> Result<Redaction<'p>, Failure> {
-    Ok(decide::plan(policy, event, &Evidence::new(site))?.redaction)
+pub fn redaction<'p>(policy: &'p Policy, request: &'p Request, site: &Site) -> Result<Redaction<'p>, Failure> {
+    Ok(decide::plan(policy, request, &Evidence::new(site))?.redaction)
 }
 
 fn add_once(list: &mut Vec<String>, items: impl IntoIterator<Item = String>) {

@@ -6,15 +6,14 @@ use super::checkpoint;
 use super::redact::Redaction;
 use super::run::{self, Job};
 use super::save::Saving;
-use crate::event::{Decision, Event};
 use crate::host::Site;
+use crate::model::{Answer, Decision, Honoured, Request};
 use crate::policy::Logging;
-use crate::reply::Answer;
 
 /// An answer, and the side effects that go with it. Dropping a plan has none of them.
 pub struct Plan<'p> {
     /// The call that will happen, after any change by a rule.
-    pub event: Cow<'p, Event>,
+    pub request: Cow<'p, Request>,
     /// The answer if every program succeeds and everything can be saved.
     pub answer: Answer,
     pub honoured: Honoured,
@@ -25,39 +24,11 @@ pub struct Plan<'p> {
     pub logging: Logging,
 }
 
-/// Which decisions the client would honour for this call. It runs the call in spite of the others.
-#[derive(Clone, Copy)]
-pub struct Honoured {
-    pub ask: bool,
-    pub defer: bool,
-}
-
-impl Default for Honoured {
-    fn default() -> Self {
-        Self { ask: true, defer: true }
-    }
-}
-
-impl Honoured {
-    /// Replaces a decision that the client would ignore by the next one that it honours.
-    pub fn make_binding(self, answer: &mut Answer) {
-        if answer.decision == Some(Decision::Defer) && !self.defer {
-            answer.decision = Some(Decision::Ask);
-        }
-        if answer.decision == Some(Decision::Ask) && !self.ask {
-            answer.decision = Some(Decision::Deny);
-            answer.reason.push_str(
-                "\nThis is refused, not asked, because in this permission mode the client would skip the question.",
-            );
-        }
-    }
-}
-
 impl<'p> Plan<'p> {
     /// No answer and no side effect.
-    pub fn nothing(event: Cow<'p, Event>) -> Self {
+    pub fn nothing(request: Cow<'p, Request>) -> Self {
         let (answer, honoured, jobs, saving, redaction, prompt_is_secret, logging) = Default::default();
-        Self { event, answer, honoured, jobs, saving, redaction, prompt_is_secret, logging }
+        Self { request, answer, honoured, jobs, saving, redaction, prompt_is_secret, logging }
     }
 
     /// The plan for a changed call, with the stricter of its answer and the original's.
@@ -67,10 +38,7 @@ impl<'p> Plan<'p> {
             changed.jobs.clear();
         }
         answer.combine(changed.answer);
-        let honoured = Honoured {
-            ask: self.honoured.ask && changed.honoured.ask,
-            defer: self.honoured.defer && changed.honoured.defer,
-        };
+        let honoured = self.honoured.and(changed.honoured);
         honoured.make_binding(&mut answer);
         Self { answer, honoured, ..changed }
     }
@@ -78,19 +46,19 @@ impl<'p> Plan<'p> {
     /// Runs the programs and saves the work. Either may make the answer stricter.
     pub fn commit(self, site: &Site) -> Answer {
         let mut answer = self.answer;
-        self.redaction.commit(&self.event, site);
+        self.redaction.commit(&self.request, site);
         // What the call changed is settled before a rule's program changes more.
-        let ends_call = self.event.kind.is_some_and(|kind| kind.ends_call());
-        let mut settled = if ends_call { checkpoint::settle(&self.event, site, &mut answer) } else { Vec::new() };
-        run::start_all(&self.jobs, &self.event, site, &mut answer);
+        let ends_call = self.request.kind.is_some_and(|kind| kind.ends_call());
+        let mut settled = if ends_call { checkpoint::settle(&self.request, site, &mut answer) } else { Vec::new() };
+        run::start_all(&self.jobs, &self.request, site, &mut answer);
         self.honoured.make_binding(&mut answer);
         if let Some(saving) = self.saving
             && answer.decision < Some(Decision::Defer)
         {
-            settled = checkpoint::take(saving, &self.event, site, &mut answer);
+            settled = checkpoint::take(saving, &self.request, site, &mut answer);
             self.honoured.make_binding(&mut answer);
         }
-        checkpoint::report(settled, &self.event, site, self.logging, &mut answer);
+        checkpoint::report(settled, &self.request, site, self.logging, &mut answer);
         answer.conceals_prompt = self.prompt_is_secret && answer.decision == Some(Decision::Deny);
         answer
     }

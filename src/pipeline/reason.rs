@@ -2,9 +2,8 @@
 
 use crate::condition::Detail;
 use crate::engine::{Judge, Match, Verdict};
-use crate::event::{Decision, Event};
 use crate::host::Site;
-use crate::model::{Action, Extent};
+use crate::model::{Action, Decision, Extent, Request};
 use crate::path;
 use crate::policy::Rule;
 use crate::secret::{self, Known};
@@ -43,8 +42,8 @@ pub fn printable(text: &str) -> String {
 }
 
 /// What a call is about, fit to be stored.
-pub fn masked_subject(event: &Event, site: &Site, length: usize) -> String {
-    event.subject().map_or_else(String::new, |subject| masked_text(subject, site, length))
+pub fn masked_subject(request: &Request, site: &Site, length: usize) -> String {
+    request.subject().map_or_else(String::new, |subject| masked_text(subject, site, length))
 }
 
 fn masked_text(text: &str, site: &Site, length: usize) -> String {
@@ -75,7 +74,7 @@ pub fn of_verdict(judge: &Judge, verdict: &Verdict) -> String {
     deciding.sort_by_key(|found| (&found.rule.id, found.rule.origin.layer));
     let by_rule = deciding.chunk_by(|a, b| std::ptr::eq(a.rule, b.rule));
     let mut parts: Vec<String> = by_rule.take(NAMED).filter_map(|matches| of_rule(judge, matches)).collect();
-    if verdict.decision > Some(Decision::Allow) && judge.event.kind.is_some_and(|kind| kind.guards_tool()) {
+    if verdict.decision > Some(Decision::Allow) && judge.request.kind.is_some_and(|kind| kind.guards_tool()) {
         parts.push(NO_WORKAROUND.to_owned());
     }
     parts.join("\n")
@@ -89,10 +88,10 @@ fn of_rule(judge: &Judge, matches: &[&Match]) -> Option<String> {
         Decision::Allow => "The policy approves this.",
     };
     let mut lines = vec![format!("hookguard: {}", first.rule.reason.as_deref().unwrap_or(usual))];
-    if let Some(tool) = judge.event.tool() {
-        let call = match judge.event.command() {
+    if let Some(tool) = judge.request.tool() {
+        let call = match judge.request.command() {
             Some(command) => first.effect.source.of(command).to_owned(),
-            None => format!("{tool} {}", judge.event.subject().unwrap_or_default()),
+            None => format!("{tool} {}", judge.request.subject().unwrap_or_default()),
         };
         lines.push(format!("Matched: {}", printable(&masked_text(call.trim_end(), site, 300))));
     }
@@ -120,10 +119,10 @@ fn of_rule(judge: &Judge, matches: &[&Match]) -> Option<String> {
         }
     }
     if first.rule.requires(|test| test.detail == Some(Detail::Disarming)) {
-        lines.extend(judge.evidence.disarming(judge.event).map(|why| format!("Why: {}", printable(&why))));
+        lines.extend(judge.evidence.disarming(judge.request).map(|why| format!("Why: {}", printable(&why))));
     }
     if first.rule.requires(|test| test.detail == Some(Detail::SecretsEntering)) {
-        let call = judge.event.command().unwrap_or_default();
+        let call = judge.request.command().unwrap_or_default();
         let is_secret_file = |effect: &_| judge.is_secret_file(effect).unwrap_or(true);
         let files = judge.evidence.secrets_entering(call, judge.effects, first.effect, &is_secret_file);
         lines.push(format!(
@@ -137,5 +136,5 @@ fn of_rule(judge: &Judge, matches: &[&Match]) -> Option<String> {
 
 pub fn prompt_is_secret(judge: &Judge, matches: &[Match]) -> bool {
     let by_rule = matches.iter().any(|found| found.rule.requires(|test| test.detail == Some(Detail::SecretPrompt)));
-    judge.event.text("prompt").is_some_and(|prompt| by_rule || !secret::find(prompt).is_empty())
+    judge.request.prompt.as_deref().is_some_and(|prompt| by_rule || !secret::find(prompt).is_empty())
 }

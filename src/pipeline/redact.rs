@@ -4,13 +4,12 @@ use std::io;
 
 use serde_json::Value;
 
-use crate::client::output;
+use crate::agent::claude::output;
 use crate::engine::Match;
-use crate::event::Event;
 use crate::host::Site;
-use crate::pattern::PatternError;
+use crate::model::{Answer, Request, strings};
 use crate::policy::Rule;
-use crate::reply::Answer;
+use crate::problem::PatternError;
 use crate::secret::file::{self, Opened};
 use crate::secret::{self, Finding, Known};
 use crate::{limits, path};
@@ -32,12 +31,12 @@ impl<'p> Redaction<'p> {
     }
 
     /// Puts the masked output into the answer, if anything in it needs masking.
-    pub fn apply(&self, event: &Event, site: &Site, answer: &mut Answer) -> Result<(), PatternError> {
-        let Some(response) = event.fields.get("tool_response") else { return Ok(()) };
+    pub fn apply(&self, request: &Request, site: &Site, answer: &mut Answer) -> Result<(), PatternError> {
+        let Some(response) = request.output() else { return Ok(()) };
         if self.rules.is_empty() {
             return Ok(());
         }
-        let known = self.known(event, site, &crate::event::strings(response));
+        let known = self.known(request, site, &strings(response));
         answer.output = masked(response, &|text| self.find(known.as_ref(), text))?;
         if answer.output.is_some() {
             super::add_once(&mut answer.rules, self.rules.iter().map(|rule| rule.id.clone()));
@@ -48,32 +47,33 @@ impl<'p> Redaction<'p> {
 
     /// Masks the rest of a large output, and prepares for a background task's. Whatever fails here is still masked when
     /// a tool reads it.
-    pub fn commit(&self, event: &Event, site: &Site) {
+    pub fn commit(&self, request: &Request, site: &Site) {
         if self.rules.is_empty() {
             return;
         }
-        if let Some(file) = output::persisted(event, site) {
-            let _ = self.mask_file(event, site, &file);
+        if let Some(file) = output::persisted(request, site) {
+            let _ = self.mask_file(request, site, &file);
         }
-        let _ = output::note_task(event, site, || secret::folders_of_call(site, event.subject().unwrap_or_default()));
+        let _ =
+            output::note_task(request, site, || secret::folders_of_call(site, request.subject().unwrap_or_default()));
     }
 
     /// Masks a file that holds the call's output.
-    pub fn mask_file(&self, event: &Event, site: &Site, file: &Opened) -> io::Result<()> {
-        file::mask(file, &|text| self.find(self.known(event, site, &[text]).as_ref(), text).map_err(io::Error::other))
+    pub fn mask_file(&self, request: &Request, site: &Site, file: &Opened) -> io::Result<()> {
+        file::mask(file, &|text| self.find(self.known(request, site, &[text]).as_ref(), text).map_err(io::Error::other))
     }
 
     /// Copies the call's output from standard input to standard output, masked, until it ends.
-    pub fn mask_lines(&self, event: &Event, site: &Site) -> io::Result<()> {
-        let known = self.known(event, site, &[]);
+    pub fn mask_lines(&self, request: &Request, site: &Site) -> io::Result<()> {
+        let known = self.known(request, site, &[]);
         let find = |text: &str| self.find(known.as_ref(), text).map_err(io::Error::other);
         file::mask_lines(io::stdin().lock(), io::stdout().lock(), &find)
     }
 
     /// The built-in detector, if a rule asks for it.
-    fn known<'s>(&self, event: &'s Event, site: &'s Site, texts: &[&str]) -> Option<Known<'s>> {
+    fn known<'s>(&self, request: &'s Request, site: &'s Site, texts: &[&str]) -> Option<Known<'s>> {
         self.rules.iter().find(|rule| rule.redact.as_ref().is_some_and(Vec::is_empty))?;
-        let call = event.subject().unwrap_or_default();
+        let call = request.subject().unwrap_or_default();
         let mut folders = secret::folders_of_call(site, call);
         folders.extend(output::folders_of_tasks(call, site));
         // A search shows the files that it quotes, as `api/.env:NAME=value`, from where it was told to look.

@@ -5,12 +5,11 @@ use std::time::{Duration, Instant};
 
 use super::{add_once, printable, reason};
 use crate::engine::{Judge, Match};
-use crate::event::{Block, Decision, Event, EventKind};
 use crate::host::{FileKind, Site, System, process};
+use crate::model::{Answer, Block, Decision, EventKind, Request};
 use crate::policy::{Rule, Run};
-use crate::reply::Answer;
 use crate::secret::{self, Known};
-use crate::{failsafe, limits};
+use crate::{agent, failsafe, limits};
 
 /// How much of a failed program's output a reason holds.
 const TAIL_LINES: usize = 40;
@@ -38,8 +37,8 @@ pub fn jobs<'p>(judge: &Judge, matches: &[Match], rules: &[&'p Rule]) -> Vec<Job
 }
 
 /// Runs the jobs in turn, until the call is denied.
-pub fn start_all(jobs: &[Job], event: &Event, site: &Site, answer: &mut Answer) {
-    let Some(kind) = event.kind else { return };
+pub fn start_all(jobs: &[Job], request: &Request, site: &Site, answer: &mut Answer) {
+    let Some(kind) = request.kind else { return };
     // The answer must be out before the client's own timeout, after which it would go ahead.
     let end = Instant::now() + kind.timeout - (kind.timeout / 4).min(Duration::from_secs(3));
     for Job { rule, run, file } in jobs {
@@ -47,7 +46,7 @@ pub fn start_all(jobs: &[Job], event: &Event, site: &Site, answer: &mut Answer) 
             return;
         }
         add_once(&mut answer.rules, [rule.id.clone()]);
-        match start(event, site, run, file, run.timeout.min(end.saturating_duration_since(Instant::now()))) {
+        match start(request, site, run, file, run.timeout.min(end.saturating_duration_since(Instant::now()))) {
             Ok(output) if kind.context && kind.block != Block::KeepsWorking && !output.is_empty() => {
                 answer.context.push(output)
             }
@@ -62,12 +61,12 @@ fn files(judge: &Judge, matches: &[Match], run: &Run) -> Vec<String> {
     if !run.takes_file() {
         return vec![String::new()];
     }
-    let named = judge.event.text("file_path").map(|file| site.absolute(&site.cwd, file));
+    let named = judge.request.file.as_deref().map(|file| site.absolute(&site.cwd, file));
     let mut files: Vec<String> = matches.iter().filter_map(|found| found.path.clone()).chain(named).collect();
     files.sort();
     files.dedup();
     // A file that the call has deleted needs no formatting. Before the call, it may not be there yet.
-    let is_ahead = judge.event.kind.is_some_and(EventKind::guards_tool) || judge.event.command().is_none();
+    let is_ahead = judge.request.kind.is_some_and(EventKind::guards_tool) || judge.request.command().is_none();
     files.retain(|file| !file.contains('\0') && (is_ahead || site.host.kind(file) == Some(FileKind::File)));
     files
 }
@@ -89,7 +88,7 @@ fn filled(word: &str, values: [&str; 3], site: &Site) -> String {
 }
 
 /// Returns what the program printed, or why it failed, masked either way.
-fn start(event: &Event, site: &Site, run: &Run, file: &str, time: Duration) -> Result<String, String> {
+fn start(request: &Request, site: &Site, run: &Run, file: &str, time: Duration) -> Result<String, String> {
     let root = site.worktree().unwrap_or_else(|| site.project.clone());
     let words: Vec<String> = run.words.iter().map(|word| filled(word, [file, &root, &site.cwd], site)).collect();
     let shown = printable(&secret::masked(&shell_words::join(&words)));
@@ -99,7 +98,7 @@ fn start(event: &Event, site: &Site, run: &Run, file: &str, time: Duration) -> R
     let mut command = Command::new(program);
     command.args(arguments).current_dir(System::native(&root));
     failsafe::extend(time);
-    let input = serde_json::to_vec(&event.fields).unwrap_or_default();
+    let input = agent::event_json(request).into_bytes();
     let ended = process::run(command, input, time).map_err(|error| format!("`{shown}` could not start: {error}"))?;
     let known = Known::for_call(site, &shown);
     let masked = |text: &str| secret::mask(text, known.find(text));

@@ -3,9 +3,8 @@
 use std::rc::Rc;
 
 use crate::engine::{Judge, Match, Verdict};
-use crate::event::{Decision, Event};
 use crate::host::{FileKind, Place, Site, System, git};
-use crate::model::{self, Access, Effect, Effects, Extent, Filter, GitStatus, How};
+use crate::model::{self, Access, Decision, Effect, Effects, Extent, Filter, GitStatus, How, Operation, Request};
 use crate::path;
 use crate::policy::Rule;
 use crate::undo::{Target, Wanted};
@@ -24,7 +23,7 @@ pub struct Saving<'p> {
 /// What a call may change, as far as its rules or a question to the user call for saving it.
 pub fn wanted<'p>(judge: &Judge, verdict: &Verdict, rules: &[&'p Rule]) -> Option<Saving<'p>> {
     let (site, effects) = (judge.evidence.site, judge.effects);
-    if !judge.event.kind.is_some_and(|kind| kind.guards_tool()) || verdict.decision == Some(Decision::Deny) {
+    if !judge.request.kind.is_some_and(|kind| kind.guards_tool()) || verdict.decision == Some(Decision::Deny) {
         return None;
     }
     let is_matched = |rule: &&Rule| verdict.matches.iter().any(|found| std::ptr::eq(found.rule, *rule));
@@ -44,8 +43,8 @@ pub fn wanted<'p>(judge: &Judge, verdict: &Verdict, rules: &[&'p Rule]) -> Optio
     }
     if !takes_checkpoint {
         scope.wanted.roots.clear();
-    } else if scope.is_unknown || !effects.writes_are_known() || is_opaque_tool(judge.event, effects) {
-        scope.add_projects(effects, judge.event.command().unwrap_or_default());
+    } else if scope.is_unknown || !effects.writes_are_known() || is_opaque_tool(judge.request, effects) {
+        scope.add_projects(effects, judge.request.command().unwrap_or_default());
         scope.add_documents(effects);
     }
     let Scope { wanted, .. } = scope;
@@ -59,10 +58,11 @@ fn selects(found: &Match, effect: &Effect) -> bool {
 }
 
 /// Whether a tool that runs no command may change files that its input does not name.
-fn is_opaque_tool(event: &Event, effects: &Effects) -> bool {
-    let tool = event.tool().unwrap_or_default();
-    let Some((_, name)) = tool.strip_prefix("mcp__").and_then(|rest| rest.split_once("__")) else {
-        return tool == "ExitWorktree";
+fn is_opaque_tool(request: &Request, effects: &Effects) -> bool {
+    let name = match request.call.as_ref().and_then(|call| call.operations.first()) {
+        Some(Operation::Mcp { tool, .. }) => tool,
+        Some(Operation::LeaveWorktree { .. }) => return true,
+        _ => return false,
     };
     let names_its_files = effects.list.iter().filter_map(Effect::target).any(|target| target.access != Access::Read);
     let verb = name.split(['_', '-']).next().unwrap_or(name);

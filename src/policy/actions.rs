@@ -7,7 +7,8 @@ use super::written::{self, Seconds};
 use crate::condition::Test;
 use crate::document::{At, Checked, Flaw, Node};
 use crate::model::Command;
-use crate::pattern::{PatternError, Regex};
+use crate::problem::PatternError;
+use crate::regexp::Regex;
 use crate::syntax::{self, Span};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
@@ -75,7 +76,7 @@ pub(super) fn rewrite(written: &At<written::Rewrite>) -> Checked<Rewrite> {
 /// A rule that rewrites selects only the commands that it can change.
 pub(super) fn applies_test(rewrite: Arc<Rewrite>) -> Test {
     Test::of_command(move |facts, command| {
-        Ok(rewrite.span(command, facts.event.command().unwrap_or_default()).is_some())
+        Ok(rewrite.span(command, facts.request.command().unwrap_or_default()).is_some())
     })
 }
 

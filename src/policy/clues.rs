@@ -3,9 +3,8 @@
 use std::borrow::Cow;
 
 use super::packs::{Entry, Key};
-use crate::event::{self, Event};
 use crate::host::Site;
-use crate::model::{Access, Effects, Extent, Marks};
+use crate::model::{Access, Effects, Extent, Marks, Request};
 use crate::{glob, path, secret};
 
 /// What a call has that packs' rules look for.
@@ -20,7 +19,7 @@ pub struct Clues<'c> {
 }
 
 impl<'c> Clues<'c> {
-    pub fn new(event: &Event, effects: &'c Effects, site: &'c Site<'c>) -> Self {
+    pub fn new(request: &Request, effects: &'c Effects, site: &'c Site<'c>) -> Self {
         let mut words = Vec::new();
         let mut note = |word: &'static str, holds: bool| {
             if holds && !words.contains(&word) {
@@ -43,9 +42,8 @@ impl<'c> Clues<'c> {
             note("unknown", command.code.any(Marks::OPAQUE));
             note("forks", command.forks);
         }
-        let texts = event.fields.get("tool_input").into_iter().flat_map(event::strings);
-        note("masked", writes && texts.into_iter().any(|text| secret::markers(text) > 0));
-        note("changes", writes || deletes || !effects.writes_are_known() || event.command().is_none());
+        note("masked", writes && request.outgoing_texts().any(|text| secret::markers(text) > 0));
+        note("changes", writes || deletes || !effects.writes_are_known() || request.command().is_none());
         let mut programs: Vec<&str> = effects.commands.iter().map(|command| command.name.as_str()).collect();
         programs.sort_unstable();
         programs.dedup();

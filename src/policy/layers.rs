@@ -5,9 +5,10 @@ use std::io::ErrorKind;
 
 use super::merge::merge;
 use super::read::{self, File};
-use super::{Layer, Policy, PolicyError, PolicyErrors, trust};
+use super::{Layer, Policy, PolicyError, PolicyErrors};
 use crate::host::{POLICY_FILE, POLICY_FILE_LOCAL, Site};
 use crate::path::{self, Platform};
+use crate::state::trust;
 
 /// On Windows both the usual place and `%ProgramData%` count, so that the variable cannot hide the file.
 fn managed_files(site: &Site) -> Vec<String> {

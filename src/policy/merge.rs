@@ -8,11 +8,13 @@ use serde::{Serialize, Serializer};
 use super::overrides::{self, Change, Override};
 use super::packs::{self, ENTRIES, Entry};
 use super::read::File;
+use super::rule::Origin;
 use super::{Layer, Logging, Policy, PolicyError, Rule, Slot};
-use crate::analysis::Wrapper;
-use crate::event::Decision;
+use crate::catalog::{self, Program, Wrapper};
 use crate::glob;
-use crate::pattern::{self, Permission};
+use crate::model::Decision;
+use crate::pattern::{Permission, Scope};
+use crate::problem::nearest;
 
 /// Something that a layer asked for and may not have.
 #[derive(Clone, Debug)]
@@ -23,15 +25,18 @@ pub struct Skipped {
     pub obstacle: Obstacle,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Obstacle {
     Untrusted,
     Managed,
+    /// Why the catalog cannot take an entry.
+    Catalog(String),
 }
 
 impl Display for Skipped {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let why = match self.obstacle {
+        let why = match &self.obstacle {
+            Obstacle::Catalog(why) => why,
             Obstacle::Untrusted => "the project is not trusted",
             Obstacle::Managed => "the managed policy does not allow it",
         };
@@ -111,7 +116,11 @@ impl Merger {
             self.managed_logging |= file.logging.is_some();
             self.managed_backstops |= file.rules.iter().any(needs_backstops);
         }
-        self.policy.wrappers.extend(file.wrappers.into_iter().map(|name| Wrapper { name, trusted: trusted() }));
+        let wrappers = file.wrappers.into_iter().map(|name| Wrapper { name, trusted: trusted() });
+        self.policy.additions.wrappers.extend(wrappers);
+        for (program, origin) in file.programs {
+            self.add_program(program, &origin, trusted);
+        }
         file.rules.retain_mut(|rule| self.admit(rule, trusted));
         // Copying many rules would touch twice the memory.
         if self.policy.rules.is_empty() {
@@ -123,6 +132,27 @@ impl Merger {
         file.overrides
             .sort_by_key(|change| (glob::is_literal(&change.ids), change.ids.len(), !change.off, change.decision));
         file.overrides.into_iter().try_for_each(|change| self.note_override(change, trusted()))
+    }
+
+    /// An entry decides which words are operands, and so can hide a command from a rule.
+    fn add_program(&mut self, program: Program, origin: &Origin, trusted: Trusted) {
+        let names: Vec<&str> =
+            program.names().chain(program.parents().filter_map(|path| path.split(' ').next())).collect();
+        let is_about_it = |pattern: &Permission| match &pattern.scope {
+            Scope::Command(command) => command.program().is_some_and(|name| names.contains(&name)),
+            _ => false,
+        };
+        let mut managed_rules = self.policy.rules.iter().filter(|rule| rule.origin.layer == Layer::Managed);
+        let obstacle = if let Some(why) = catalog::unusable(&program) {
+            Obstacle::Catalog(why)
+        } else if managed_rules.any(|rule| rule.restricts() && rule.patterns.iter().any(is_about_it)) {
+            Obstacle::Managed
+        } else if !trusted() {
+            Obstacle::Untrusted
+        } else {
+            return self.policy.additions.programs.push(program);
+        };
+        self.skip(origin, format!("the program `{}`", program.name()), obstacle);
     }
 
     /// Takes out of a rule what its layer may not have, and says whether to keep the rest.
@@ -181,7 +211,7 @@ impl Merger {
         };
         let ids = || ENTRIES.iter().map(|entry| entry.id).chain(self.policy.rules.iter().map(|rule| rule.id.as_str()));
         if !ids().any(|id| glob::matches(&change.ids, id)) {
-            let fix = pattern::nearest(&change.ids, ids())
+            let fix = nearest(&change.ids, ids())
                 .map_or("`hookguard rules` lists the ids".to_owned(), |id| format!("did you mean `{id}`?"));
             return Err(error(format!("no rule has an id that matches `{}`", change.ids), fix));
         }

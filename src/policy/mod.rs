@@ -9,7 +9,6 @@ mod overrides;
 pub mod packs;
 mod read;
 mod rule;
-pub mod trust;
 mod validity;
 mod written;
 
@@ -23,10 +22,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 pub use written::schema;
 
-use crate::analysis::Wrapper;
-use crate::event::{Event, EventKind};
+use crate::agent::EVENTS;
+use crate::catalog::Additions;
 use crate::host::Site;
-use crate::model::Effects;
+use crate::model::{Effects, EventKind, Request, Stage};
 
 /// Where a rule comes from. A later layer may loosen an earlier one only as far as it is trusted to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -81,7 +80,8 @@ pub struct Policy {
     pub files: Vec<(Layer, String)>,
     /// The packs that are on.
     pub packs: Vec<&'static str>,
-    pub wrappers: Vec<Wrapper>,
+    /// Its `[[program]]` entries and `wrappers`.
+    pub additions: Additions,
     pub logging: Logging,
     /// What a layer asked for and may not have, each with the reason.
     pub skipped: Vec<Skipped>,
@@ -109,9 +109,14 @@ impl Policy {
     }
 
     /// The rules for an event. With its effects, packs' rules that cannot match them are left unparsed.
-    pub fn rules_for(&self, event: &Event, effects: Option<&Effects>, site: &Site) -> Result<Vec<&Rule>, PolicyError> {
-        let Some(kind) = event.kind else { return Ok(Vec::new()) };
-        let clues = effects.map(|effects| clues::Clues::new(event, effects, site));
+    pub fn rules_for(
+        &self,
+        request: &Request,
+        effects: Option<&Effects>,
+        site: &Site,
+    ) -> Result<Vec<&Rule>, PolicyError> {
+        let Some(kind) = request.kind else { return Ok(Vec::new()) };
+        let clues = effects.map(|effects| clues::Clues::new(request, effects, site));
         let near =
             |entry: &packs::Entry| entry.is_for(kind) && clues.as_ref().is_none_or(|clues| clues.point_to(entry));
         self.select(near, |rule| rule.events.contains(&kind))
@@ -132,9 +137,9 @@ impl Policy {
         // What was saved before a call is compared with what is there after it.
         let saves = rules.iter().any(|rule| rule.backup || rule.checkpoint);
         let needed = |kind: &&'static EventKind| {
-            let has_rules = !kind.replaces_client() && rules.iter().any(|rule| rule.events.contains(kind));
+            let has_rules = kind.stage != Stage::Delegated && rules.iter().any(|rule| rule.events.contains(kind));
             has_rules || (saves && kind.ends_call())
         };
-        Ok(crate::event::EVENTS.iter().filter(needed).collect())
+        Ok(EVENTS.iter().filter(needed).collect())
     }
 }

@@ -1,7 +1,7 @@
 //! Changes to other rules.
 
 use super::rule::{Origin, Rule};
-use crate::event::Decision;
+use crate::model::Decision;
 use crate::pattern::Permission;
 
 /// One `[override]` table.

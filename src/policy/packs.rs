@@ -3,8 +3,7 @@
 use std::borrow::Cow;
 
 use super::{Layer, PolicyError, Rule, read};
-use crate::event::EventKind;
-use crate::model::Access;
+use crate::model::{Access, EventKind};
 
 /// The name that stands for every pack that approves nothing.
 pub const DEFAULT: &str = "default";
@@ -84,10 +83,6 @@ impl Entry {
     }
 
     pub(super) fn is_for(&self, kind: &EventKind) -> bool {
-        if self.events.is_empty() {
-            matches!(kind.name, "PreToolUse" | "PreSkillShellCommand")
-        } else {
-            self.events.lines().any(|name| name == kind.name)
-        }
+        if self.events.is_empty() { kind.is_default() } else { self.events.lines().any(|name| name == kind.name) }
     }
 }

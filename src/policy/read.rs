@@ -7,17 +7,21 @@ use super::overrides::Override;
 use super::rule::{Example, Origin, Rule};
 use super::written::{self, NewDecision};
 use super::{Layer, Logging, PolicyError, PolicyErrors, actions, packs, validity};
+use crate::agent::{EVENTS, Matcher};
+use crate::catalog::Program;
 use crate::condition::{self, Condition};
 use crate::document::{At, Checked, Document, Flaw, Node, schema};
-use crate::event::{Decision, EVENTS};
 use crate::glob;
-use crate::pattern::{Matcher, PatternError, Permission};
+use crate::model::Decision;
+use crate::pattern::Permission;
+use crate::problem::PatternError;
 
 /// A file's contents, checked but not yet merged with the other layers.
 pub struct File {
     /// The packs that it asks for, with `default` spelled out.
     pub packs: Option<Vec<&'static str>>,
     pub wrappers: Vec<String>,
+    pub programs: Vec<(Program, Origin)>,
     pub logging: Option<Logging>,
     pub overrides: Vec<Override>,
     pub rules: Vec<Rule>,
@@ -27,6 +31,7 @@ pub struct File {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Table {
     Top,
+    Program,
     Override,
     Rule,
 }
@@ -47,6 +52,12 @@ pub fn read(text: &str, file: &str, layer: Layer, first_line: usize) -> Result<F
     let mut file = settings(root).map_err(|flaw| reader.error(&flaw, Table::Top))?;
 
     let mut errors = Vec::new();
+    for table in root.get("program").into_iter().flat_map(Node::items) {
+        match table.read() {
+            Ok(program) => file.programs.push((program, reader.origin(table))),
+            Err(flaw) => errors.push(reader.error(&flaw, Table::Program)),
+        }
+    }
     for (ids, table) in root.get("override").into_iter().flat_map(Node::entries) {
         if let Err(flaw) = reader.overrides(ids.to_owned(), table, &mut file.overrides) {
             errors.push(reader.error(&flaw, Table::Override));
@@ -73,16 +84,19 @@ fn settings(root: Node) -> Checked<File> {
     {
         return Err(Flaw::wrong_type("a table").or_at(overrides.offset()).or_under("override"));
     }
-    if let Some(rules) = root.get("rule")
-        && !rules.is_list()
-    {
-        let flaw = Flaw::wrong_type("a list of tables, each under `[[rule]]` with double brackets");
-        return Err(flaw.or_at(rules.offset()).or_under("rule"));
+    for key in ["program", "rule"] {
+        if let Some(tables) = root.get(key)
+            && !tables.is_list()
+        {
+            let flaw = Flaw::wrong_type(&format!("a list of tables, each under `[[{key}]]` with double brackets"));
+            return Err(flaw.or_at(tables.offset()).or_under(key));
+        }
     }
     Ok(File {
         packs: written.packs.map(|names| packs::expand(&names.iter().map(|name| name.0.0).collect::<Vec<_>>())),
         wrappers: written.wrappers,
         logging: written.log,
+        programs: Vec::new(),
         overrides: Vec::new(),
         rules: Vec::new(),
     })
@@ -129,6 +143,7 @@ impl Reader {
     fn error(&self, flaw: &Flaw, table: Table) -> PolicyError {
         let error = flaw.in_words(match table {
             Table::Top => "the policy",
+            Table::Program => "a program",
             Table::Override => "an override",
             Table::Rule => "a rule",
         });
@@ -183,7 +198,7 @@ impl Reader {
             origin: self.origin(table),
             events: match &written.event {
                 Some(kinds) => kinds.value.iter().map(|kind| kind.0).collect(),
-                None => EVENTS.iter().take(2).collect(),
+                None => EVENTS.iter().take_while(|kind| kind.is_default()).collect(),
             },
             matchers: parse_each(&written.matcher, Matcher::parse)?,
             patterns: parse_each(&written.r#if, Permission::parse)?,

@@ -6,10 +6,12 @@ use serde_json::Value;
 
 use super::Layer;
 use super::actions::{Rewrite, Run};
+use crate::agent::Matcher;
 use crate::condition::{Condition, Test};
-use crate::event::{Decision, EventKind};
+use crate::model::{Decision, EventKind};
 use crate::path::Platform;
-use crate::pattern::{Matcher, Permission, Regex};
+use crate::pattern::Permission;
+use crate::regexp::Regex;
 
 /// Where a rule or an override is written.
 #[derive(Clone, Debug)]

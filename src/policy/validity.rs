@@ -4,9 +4,11 @@ use serde_json::Value;
 
 use super::rule::Rule;
 use super::written;
+use crate::agent::Matcher;
 use crate::document::{At, Checked, Flaw, Node};
-use crate::event::{Block, Decision, EventKind};
-use crate::pattern::{Matcher, PatternError, Scope};
+use crate::model::{Block, Decision, EventKind};
+use crate::pattern::Scope;
+use crate::problem::PatternError;
 
 fn refuse(offset: usize, problem: impl Into<String>, fix: impl Into<String>) -> Checked<()> {
     Err(Flaw::at(offset, PatternError::new(problem).fix(fix)))
@@ -92,8 +94,7 @@ fn check_values(rule: &Rule, written: &written::Rule, kind: &EventKind) -> Check
     }
     if let Some(run) = &written.run
         && rule.runs_on_files()
-        && !kind.has_tool()
-        && !matches!(kind.name, "FileChanged" | "ConfigChange" | "InstructionsLoaded")
+        && !kind.has_file()
     {
         return refuse(
             run.offset,

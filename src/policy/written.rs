@@ -8,9 +8,11 @@ use serde::{Deserialize, Deserializer, de};
 use serde_json::{Map, Value};
 
 use super::{Logging, packs};
+use crate::agent::{EVENTS, event_named};
+use crate::catalog::Program;
 use crate::condition;
 use crate::document::{self, At, Choice, Later, OneOf};
-use crate::event::{Decision, EVENTS, EventKind};
+use crate::model::{Decision, EventKind};
 
 /// One string or a list of them.
 pub type Texts<'d> = Vec<At<&'d str>>;
@@ -31,6 +33,9 @@ pub struct File {
     pub wrappers: Vec<String>,
     /// Which calls the log records
     pub log: Option<Logging>,
+    /// Programs that hookguard does not know, in the format of its catalog
+    #[serde(rename = "program")]
+    _programs: Option<Later<Vec<Program>>>,
     /// Changes to other rules, by id or by a glob of ids
     #[serde(rename = "override")]
     _overrides: Option<Later<BTreeMap<String, Override<'static>>>>,
@@ -187,7 +192,7 @@ impl Choice for &'static EventKind {
     }
 
     fn named(name: &str) -> Option<Self> {
-        EventKind::named(name)
+        event_named(name)
     }
 }
 

@@ -1,6 +1,7 @@
 //! The state directory, with the log and the trust list. All of it is readable by the user alone.
 
 pub mod log;
+pub mod trust;
 
 use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, Write};
@@ -10,7 +11,6 @@ use std::time::{Duration, Instant};
 use tempfile::NamedTempFile;
 
 use crate::host::{Site, System};
-use crate::policy::trust;
 
 const LOCK_TIME: Duration = Duration::from_millis(1500);
 

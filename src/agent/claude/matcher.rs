@@ -1,8 +1,9 @@
-//! The client's matcher syntax: everything, exact names, or an unanchored regex.
+//! The matcher syntax: everything, exact names, or an unanchored regex.
 
-use super::{Mistake, PatternError, Regex, nearest};
-use crate::event::{Event, EventKind, tools};
-use crate::path;
+use super::tools;
+use crate::model::{EventKind, Request};
+use crate::problem::{Mistake, PatternError, nearest};
+use crate::regexp::Regex;
 
 #[derive(Clone, Debug, Default)]
 pub enum Matcher {
@@ -33,12 +34,17 @@ impl Matcher {
         }
     }
 
-    pub fn matches_event(&self, event: &Event) -> Result<bool, PatternError> {
-        let Some(field) = event.kind.and_then(|kind| kind.matcher) else { return Ok(true) };
-        let value = event.text(field).unwrap_or_default();
-        let value = if field == "file_path" { path::name(value).rsplit('\\').next().unwrap_or(value) } else { value };
-        // To the client, Monitor's command form is also Bash.
-        Ok(self.matches(value)? || (value == "Monitor" && event.command().is_some() && self.matches("Bash")?))
+    /// Whether it matches the request's tool under any of its names, or else the request's topic.
+    pub fn matches_request(&self, request: &Request) -> Result<bool, PatternError> {
+        let Some(call) = &request.call else {
+            return Ok(request.kind.is_none_or(|kind| kind.matcher.is_none()) || self.matches(&request.topic)?);
+        };
+        for alias in call.aliases {
+            if self.matches(alias)? {
+                return Ok(true);
+            }
+        }
+        self.matches(&call.tool)
     }
 
     /// Refuses a matcher that can never match on this event.

@@ -2,15 +2,15 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::event::{Event, EventKind};
+use crate::model::{Dialect, EventKind, Request};
 
 /// Keys that describe the case, and are not part of its event.
 const OWN_KEYS: [&str; 8] = ["id", "expect", "rule", "branch", "command", "tool", "input", "event"];
 
-/// `usual` is the event to make when the case names none.
-pub fn event(case: &Value, usual: &EventKind, tool: &str) -> Result<Event, String> {
+/// `usual` and `shell` are the event and the shell to take when the case names none.
+pub fn read(case: &Value, usual: &EventKind, shell: Dialect) -> Result<Request, String> {
     let mut fields = match (case, case.get("event")) {
-        (Value::String(text), _) if usual.has_tool() => return event(&json!({ "command": text }), usual, tool),
+        (Value::String(text), _) if usual.has_tool() => return read(&json!({ "command": text }), usual, shell),
         (Value::String(text), _) => Map::from_iter([(
             usual.matcher.filter(|_| !usual.echoes_prompt()).unwrap_or("prompt").to_owned(),
             text.as_str().into(),
@@ -27,26 +27,22 @@ pub fn event(case: &Value, usual: &EventKind, tool: &str) -> Result<Event, Strin
         .filter(|(key, _)| !OWN_KEYS.contains(&key.as_str()) || (is_whole && *key == "event"));
     fields.extend(others.map(|(key, value)| (key.clone(), value.clone())));
     if let Some(input) = case.get("input").cloned().or_else(|| Some(json!({ "command": case.get("command")? }))) {
-        fields.insert("tool_name".to_owned(), case.get("tool").cloned().unwrap_or_else(|| tool.into()));
+        fields.insert(
+            "tool_name".to_owned(),
+            case.get("tool").cloned().unwrap_or_else(|| super::tools::shell(shell).into()),
+        );
         fields.insert("tool_input".to_owned(), input);
     }
     let name = case.get("event").and_then(Value::as_str).unwrap_or(usual.name);
     fields.entry("hook_event_name").or_insert_with(|| name.into());
-    let event = Event::new(Value::Object(fields)).map_err(|error| error.to_string())?;
-    match event.kind {
+    let request = super::request::read(fields).map_err(|error| error.to_string())?;
+    match request.kind {
         None if !is_whole && case.get("event").is_some_and(Value::is_string) => {
             Err(format!("no event is called `{name}`"))
         }
-        Some(kind) if kind.has_tool() && !event.fields.contains_key("tool_name") => {
+        Some(kind) if kind.has_tool() && !request.fields.contains_key("tool_name") => {
             Err("a case needs `command`, `tool` with `input`, or `event`".to_owned())
         }
-        _ => Ok(event),
+        _ => Ok(request),
     }
-}
-
-/// A case in a few words.
-pub fn label(event: &Event) -> String {
-    let subject = event.subject().or(event.text("prompt")).unwrap_or_default();
-    let name = if event.tool() == Some("Bash") { "" } else { event.tool().unwrap_or(event.name()) };
-    crate::pipeline::printable(crate::pipeline::excerpt(&format!("{name} {subject}"), 200).trim())
 }

@@ -4,9 +4,10 @@ use std::io::ErrorKind;
 
 use serde_json::{Map, Value};
 
+use crate::agent::Matcher;
 use crate::host::{FileKind, Site};
+use crate::model::strings;
 use crate::path::{self, Platform};
-use crate::pattern::Matcher;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Scope {
@@ -158,7 +159,7 @@ fn plugins(site: &Site, settings: &[Settings]) -> Vec<Settings> {
             .as_ref()
             .and_then(|manifest| manifest.get("hooks"))
             .filter(|hooks| !hooks.is_object())
-            .map(crate::event::strings);
+            .map(strings);
         let mut files: Vec<String> = ["hooks/hooks.json"]
             .into_iter()
             .chain(named.into_iter().flatten())

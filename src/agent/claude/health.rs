@@ -1,8 +1,8 @@
 //! Whether hookguard is on, by the client's settings.
 
 use super::settings::{Hook, Scope, Settings, is_ours, words};
-use crate::event::{Event, EventKind};
 use crate::host::Site;
+use crate::model::{EventKind, Request, Stage};
 use crate::path::Platform;
 
 /// Variables that decide which policy and trust list a hook reads.
@@ -53,8 +53,8 @@ pub fn is_left_out(site: &Site, sources: &str) -> bool {
 /// Why the settings, as they now stand on disk, would switch hookguard off.
 ///
 /// Every file counts, not only the one that changed: a change that is let through also loads any that were held back.
-pub fn disarmed(site: &Site, event: &Event) -> Option<String> {
-    if event.name() != "ConfigChange" || matches!(event.text("source"), Some("skills" | "policy_settings")) {
+pub fn disarmed(site: &Site, request: &Request) -> Option<String> {
+    if !request.is_at(Stage::SettingsChange) || matches!(request.topic.as_str(), "skills" | "policy_settings") {
         return None;
     }
     let all = Settings::all(site);

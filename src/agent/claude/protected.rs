@@ -4,9 +4,8 @@
 //! mode it leaves the call to the classifier. Measured on 2.1.358.
 
 use super::settings::{self, Scope};
-use crate::event::Event;
 use crate::host::Site;
-use crate::model::{Access, Effects};
+use crate::model::{Access, Effects, Honoured, Request, Stage};
 use crate::path;
 
 const NAMES: &str = ".git .vscode .idea .husky .cargo .devcontainer .yarn .mvn .claude .docker .gitconfig .gitmodules .bashrc \
@@ -15,9 +14,24 @@ const NAMES: &str = ".git .vscode .idea .husky .cargo .devcontainer .yarn .mvn .
     .pre-commit-config.yaml lefthook.yml lefthook.yaml .lefthook.yml .lefthook.yaml gradle-wrapper.properties \
     maven-wrapper.properties .devcontainer.json .ripgreprc pyrightconfig.json .mcp.json .claude.json";
 
+/// Which decisions would bind on this call.
+pub fn honoured(request: &Request, effects: &Effects, site: &Site) -> Honoured {
+    let why = "in this permission mode the client would skip the question";
+    Honoured { ask_is_lost: drops_ask(request, effects, site).then_some(why), defer_is_lost: is_attended(site) }
+}
+
+fn is_attended(site: &Site) -> bool {
+    match site.host.variable("CLAUDE_CODE_SESSION_ATTENDED") {
+        Some(value) => value != "0",
+        None => site.host.variable("CLAUDE_CODE_ENTRYPOINT").as_deref() == Some("cli"),
+    }
+}
+
 /// Whether the client would run this call without the question that a hook asks for.
-pub fn drops_ask(event: &Event, effects: &Effects, site: &Site) -> bool {
-    if event.name() != "PreToolUse" || !matches!(event.text("permission_mode"), Some("bypassPermissions" | "auto")) {
+fn drops_ask(request: &Request, effects: &Effects, site: &Site) -> bool {
+    if !request.is_at(Stage::BeforeCall)
+        || !matches!(request.permission_mode.as_deref(), Some("bypassPermissions" | "auto"))
+    {
         return false;
     }
     let files = [Scope::User, Scope::Project, Scope::Local, Scope::Managed]

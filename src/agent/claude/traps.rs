@@ -5,10 +5,11 @@ use serde_json::Value;
 
 use super::health;
 use super::settings::{Hook, Settings, is_ours, project_folder, words};
-use crate::event::{Block, EVENTS, EventKind};
+use crate::agent::{EVENTS, Matcher, event_named};
 use crate::host::Site;
 use crate::limits;
-use crate::pattern::{Matcher, Mistake, nearest};
+use crate::model::Block;
+use crate::problem::{Mistake, nearest};
 use crate::syntax::bash::tree::{Kind, Part};
 
 /// The first client that knows `onFailure`.
@@ -84,7 +85,7 @@ fn in_hook(hook: Hook, site: &Site) -> Vec<Finding> {
     let mut add = |code, problem: String, fix: &str| {
         found.push(finding(code, &hook.settings.file, format!("{}: {problem}", hook.event), fix))
     };
-    let Some(kind) = EventKind::named(hook.event) else {
+    let Some(kind) = event_named(hook.event) else {
         let fix = nearest(hook.event, EVENTS.iter().map(|kind| kind.name))
             .map_or("remove it".to_owned(), |name| format!("rename it to {name}"));
         add("unknown-event", "no event has this name, so its hooks never run".to_owned(), &fix);

@@ -4,13 +4,13 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::event::Event;
 use crate::host::Site;
+use crate::model::Request;
 use crate::path;
 
 pub struct Call {
     pub id: String,
-    pub event: Event,
+    pub request: Request,
 }
 
 #[derive(Deserialize)]
@@ -62,9 +62,13 @@ pub fn calls(line: &[u8]) -> Option<Vec<Call>> {
     let content = message.or_else(|| data?.message?.message).and_then(|message| message.content);
     let blocks: Vec<Block> = content.and_then(|content| serde_json::from_str(content.get()).ok()).unwrap_or_default();
     let call = |block: Block| {
-        let mut event = Event::call(&block.name.filter(|_| block.r#type == "tool_use")?, block.input?);
-        event.fields.extend(cwd.clone().map(|cwd| ("cwd".to_owned(), cwd.into())));
-        Some(Call { id: block.id.unwrap_or_default(), event })
+        if block.r#type != "tool_use" {
+            return None;
+        }
+        let mut request = super::request::call(&block.name?, block.input?);
+        request.cwd.clone_from(&cwd);
+        request.fields.extend(cwd.clone().map(|cwd| ("cwd".to_owned(), cwd.into())));
+        Some(Call { id: block.id.unwrap_or_default(), request })
     };
     Some(blocks.into_iter().filter_map(call).collect())
 }

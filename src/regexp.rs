@@ -8,7 +8,7 @@ use regex_syntax::ast::ErrorKind;
 use regex_syntax::hir::Hir;
 use regex_syntax::hir::literal::Extractor;
 
-use super::{Mistake, PatternError};
+use crate::problem::{Mistake, PatternError};
 
 #[derive(Clone, Debug)]
 pub struct Regex {

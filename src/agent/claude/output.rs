@@ -4,8 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
 
-use crate::event::Event;
 use crate::host::{Site, System};
+use crate::model::Request;
 use crate::path;
 use crate::secret::file::Opened;
 
@@ -85,14 +85,14 @@ pub fn own_output() -> Option<Opened> {
 }
 
 /// A path that the client reports with a command's output. Another tool's output could name any file.
-fn reported(event: &Event, field: &str, site: &Site) -> Option<String> {
-    event.command()?;
-    Some(site.absolute(&site.cwd, event.fields.get("tool_response")?.get(field)?.as_str()?))
+fn reported(request: &Request, field: &str, site: &Site) -> Option<String> {
+    request.command()?;
+    Some(site.absolute(&site.cwd, request.output()?.get(field)?.as_str()?))
 }
 
 /// The file that holds all of an output that was too large to send.
-pub fn persisted(event: &Event, site: &Site) -> Option<Opened> {
-    let file = reported(event, "persistedOutputPath", site)?;
+pub fn persisted(request: &Request, site: &Site) -> Option<Opened> {
+    let file = reported(request, "persistedOutputPath", site)?;
     if path::parent(&file).map(path::name) != Some("tool-results") && !is_task_output(&file) {
         return None;
     }
@@ -104,8 +104,8 @@ pub fn persisted(event: &Event, site: &Site) -> Option<Opened> {
 }
 
 /// If the call has left a task running, notes the folders that it works in, for the calls that will read its output.
-pub fn note_task(event: &Event, site: &Site, folders: impl FnOnce() -> Vec<String>) -> io::Result<()> {
-    match reported(event, "backgroundOutputPath", site) {
+pub fn note_task(request: &Request, site: &Site, folders: impl FnOnce() -> Vec<String>) -> io::Result<()> {
+    match reported(request, "backgroundOutputPath", site) {
         Some(file) if is_task_output(&file) => {
             crate::state::replace_file(&System::native(&(file + FOLDERS_ENDING)), &folders().join("\n"), false)
         }

@@ -5,8 +5,8 @@ use serde_json::ser::{PrettyFormatter, Serializer};
 use serde_json::{Map, Value, json};
 
 use super::settings::is_ours;
-use crate::event::EventKind;
 use crate::host::Site;
+use crate::model::EventKind;
 
 /// Exec form, so that no shell reads the path.
 pub fn handler(program: &str, arguments: &[String]) -> Value {

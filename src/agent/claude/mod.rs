@@ -1,0 +1,15 @@
+//! Claude Code, as version 2.1.358 behaves: its events and tools, its answers, its settings and its transcripts.
+
+pub mod cases;
+pub mod events;
+pub mod health;
+pub mod matcher;
+pub mod output;
+pub mod protected;
+pub mod registration;
+pub mod reply;
+pub mod request;
+pub mod settings;
+pub mod tools;
+pub mod transcript;
+pub mod traps;

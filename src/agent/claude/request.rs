@@ -1,0 +1,129 @@
+//! An event's JSON to a [`Request`], and back.
+
+use serde_json::{Map, Value, json};
+
+use super::events::{PRE_TOOL_USE, event_named};
+use super::tools;
+use crate::agent::ReadError;
+use crate::model::{Dialect, EventKind, Request};
+use crate::path;
+
+const INPUT: &str = "tool_input";
+const OUTPUT: &str = "tool_response";
+
+/// Fails only if the event's kind cannot be told.
+pub fn read(fields: Map<String, Value>) -> Result<Request, ReadError> {
+    let kind = match fields.get("hook_event_name") {
+        Some(Value::String(name)) if !name.is_empty() => event_named(name),
+        Some(_) => return Err(ReadError::Shape(must_be("hook_event_name", "an event's name"))),
+        None if fields.contains_key("tool_name") => Some(PRE_TOOL_USE),
+        None => return Err(ReadError::Shape("the event has neither `hook_event_name` nor `tool_name`".to_owned())),
+    };
+    Ok(kind.map(|kind| of_kind(kind, fields)).unwrap_or_default())
+}
+
+/// The request for an event of this kind, whatever its fields call it.
+pub fn of_kind(kind: &'static EventKind, mut fields: Map<String, Value>) -> Request {
+    let fault = fault(kind, &fields);
+    let mut call = None;
+    if kind.has_tool() {
+        let (input, output) = (fields.shift_remove(INPUT), fields.shift_remove(OUTPUT));
+        if let Some(tool) = fields.get("tool_name").and_then(Value::as_str) {
+            let id = fields.get("tool_use_id").and_then(Value::as_str).unwrap_or_default();
+            call = Some(tools::call(tool, id, input.unwrap_or_default(), output));
+        }
+    }
+    let text = |key: &str| fields.get(key).and_then(Value::as_str);
+    let owned = |key: &str| text(key).map(str::to_owned);
+    let topic = kind.matcher.and_then(text).unwrap_or_default();
+    let topic = match kind.matcher {
+        Some("file_path") => path::name(topic).rsplit('\\').next().unwrap_or(topic),
+        _ => topic,
+    };
+    Request {
+        sender: Default::default(),
+        kind: Some(kind),
+        fault,
+        session: owned("session_id").unwrap_or_default(),
+        cwd: owned("cwd"),
+        permission_mode: owned("permission_mode"),
+        subagent: owned("agent_type").filter(|name| !name.is_empty()),
+        prompt: owned("prompt"),
+        file: owned("file_path"),
+        topic: topic.to_owned(),
+        is_repeat: fields.get("stop_hook_active").is_some_and(|active| active == true),
+        // The subagent that compacts the conversation has no type.
+        is_housekeeping: kind.name == "SubagentStop" && text("agent_type") == Some(""),
+        call,
+        fields,
+    }
+}
+
+/// Checks the types of the fields that judging reads.
+fn fault(kind: &EventKind, fields: &Map<String, Value>) -> Option<String> {
+    for field in ["cwd", "permission_mode", "agent_type", "prompt"].into_iter().chain(kind.matcher) {
+        if fields.get(field).is_some_and(|value| !value.is_string() && !value.is_null()) {
+            return Some(must_be(field, "a string"));
+        }
+    }
+    if !kind.has_tool() {
+        return None;
+    }
+    let Some(tool) = fields.get("tool_name").and_then(Value::as_str).filter(|tool| !tool.is_empty()) else {
+        return Some(must_be("tool_name", "a tool's name"));
+    };
+    let Some(input) = fields.get(INPUT).filter(|input| input.is_object()) else {
+        return Some(must_be(INPUT, "an object"));
+    };
+    tools::faulty_field(tool, input).map(|field| must_be(&format!("{INPUT}.{field}"), "a string"))
+}
+
+fn must_be(field: &str, wanted: &str) -> String {
+    format!("the event's `{field}` must be {wanted}")
+}
+
+/// A call that is about to be made.
+pub fn call(tool: &str, input: Value) -> Request {
+    let fields = [("tool_name".to_owned(), tool.into()), (INPUT.to_owned(), input)];
+    of_kind(PRE_TOOL_USE, fields.into_iter().collect())
+}
+
+/// A shell command that is about to be run.
+pub fn shell_call(dialect: Dialect, command: &str) -> Request {
+    call(tools::shell(dialect), json!({ tools::COMMAND: command }))
+}
+
+/// A shell tool's input, with another command.
+pub fn with_command(mut input: Map<String, Value>, command: String) -> Map<String, Value> {
+    input.insert(tools::COMMAND.to_owned(), command.into());
+    input
+}
+
+/// The same request, with another input for its tool.
+pub fn with_input(request: &Request, input: Value) -> Request {
+    let mut fields = request.fields.clone();
+    fields.insert(INPUT.to_owned(), input);
+    let changed = of_kind(request.kind.unwrap_or(PRE_TOOL_USE), fields);
+    Request { fault: changed.fault, call: changed.call, ..request.clone() }
+}
+
+/// The value at a dotted path in the event, such as `tool_input.command`.
+pub fn field<'r>(request: &'r Request, path: &str) -> Option<&'r Value> {
+    let mut keys = path.split('.');
+    let first = match (keys.next()?, &request.call) {
+        (INPUT, Some(call)) => &call.input,
+        (OUTPUT, Some(call)) => call.output.as_ref()?,
+        (key, _) => request.fields.get(key)?,
+    };
+    keys.try_fold(first, |value, key| value.get(key).or_else(|| value.get(key.parse::<usize>().ok()?)))
+}
+
+/// The whole event, as a program that a rule runs gets it.
+pub fn event_json(request: &Request) -> String {
+    let mut fields = request.fields.clone();
+    if let Some(call) = &request.call {
+        fields.insert(INPUT.to_owned(), call.input.clone());
+        fields.extend(call.output.clone().map(|output| (OUTPUT.to_owned(), output)));
+    }
+    Value::Object(fields).to_string()
+}

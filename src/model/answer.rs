@@ -1,0 +1,107 @@
+//! What hookguard has to say about a request, before it is put into any agent's form.
+
+use serde_json::Value;
+
+use super::event::{Block, EventKind};
+
+/// In order of strictness, so that a verdict is the maximum.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Decision {
+    Allow,
+    Ask,
+    Defer,
+    Deny,
+}
+
+impl Decision {
+    pub const ALL: [Self; 4] = [Self::Deny, Self::Ask, Self::Allow, Self::Defer];
+
+    /// As a policy writes it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Allow => "allow",
+            Self::Ask => "ask",
+            Self::Defer => "defer",
+            Self::Deny => "deny",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|decision| decision.name() == name)
+    }
+}
+
+/// Everything that the rules decided and said.
+#[derive(Clone, Debug, Default)]
+pub struct Answer {
+    pub decision: Option<Decision>,
+    pub reason: String,
+    /// For the model.
+    pub context: Vec<String>,
+    /// For the user.
+    pub messages: Vec<String>,
+    /// The whole input that the tool gets instead.
+    pub input: Option<Value>,
+    /// The tool's whole output, masked.
+    pub output: Option<Value>,
+    /// The prompt holds a secret, so the agent must not repeat it.
+    pub conceals_prompt: bool,
+    /// The ids of the rules that acted.
+    pub rules: Vec<String>,
+    /// The id under which work was saved for a call that is asked about.
+    pub backup: Option<String>,
+    /// Why hookguard itself failed, if it did.
+    pub failure: Option<String>,
+}
+
+impl Answer {
+    /// A failure blocks, except where a block would mean "keep working" or nothing at all. With no event known,
+    /// it blocks.
+    pub fn failure(kind: Option<&EventKind>, cause: &str) -> Self {
+        let failure = Some(cause.to_owned());
+        match kind {
+            Some(kind) if kind.block != Block::Stops => Self {
+                messages: vec![format!("hookguard could not judge {}: {cause}", kind.name)],
+                failure,
+                ..Self::default()
+            },
+            _ => Self {
+                decision: Some(Decision::Deny),
+                reason: format!("hookguard cannot judge this, so it is blocked: {cause}"),
+                failure,
+                ..Self::default()
+            },
+        }
+    }
+}
+
+/// Which decisions the agent would honour for a call. It runs the call in spite of the others.
+#[derive(Clone, Copy, Default)]
+pub struct Honoured {
+    /// Why a question would not reach the user, if it would not.
+    pub ask_is_lost: Option<&'static str>,
+    pub defer_is_lost: bool,
+}
+
+impl Honoured {
+    /// What is honoured for both of two calls.
+    pub fn and(self, other: Self) -> Self {
+        Self {
+            ask_is_lost: self.ask_is_lost.or(other.ask_is_lost),
+            defer_is_lost: self.defer_is_lost || other.defer_is_lost,
+        }
+    }
+
+    /// Replaces a decision that the agent would ignore by the next one that it honours.
+    pub fn make_binding(self, answer: &mut Answer) {
+        if answer.decision == Some(Decision::Defer) && self.defer_is_lost {
+            answer.decision = Some(Decision::Ask);
+        }
+        if answer.decision == Some(Decision::Ask)
+            && let Some(why) = self.ask_is_lost
+        {
+            answer.decision = Some(Decision::Deny);
+            answer.reason = format!("{}\nThis is refused, not asked, because {why}.", answer.reason);
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! What an agent asks hookguard about, in the policy's words whichever agent it is.
+
+use serde_json::{Map, Value};
+
+use super::command::Dialect;
+use super::effect::How;
+use super::event::{EventKind, Stage};
+
+/// A coding agent that can run hookguard.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Agent {
+    #[default]
+    Claude,
+}
+
+/// Who sent a request, and that agent's own names for it, which its answer may need.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Sender {
+    pub agent: Agent,
+}
+
+/// One event. A module under `agent/` makes it, and a text that the event lacks is `None` or empty.
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    pub sender: Sender,
+    /// `None` for an event that this version does not know.
+    pub kind: Option<&'static EventKind>,
+    /// Why the event cannot be judged, if a part that judging needs is missing or of the wrong type.
+    pub fault: Option<String>,
+    pub session: String,
+    pub cwd: Option<String>,
+    pub permission_mode: Option<String>,
+    /// The type of the subagent that the event comes from.
+    pub subagent: Option<String>,
+    pub prompt: Option<String>,
+    /// The file that an event with no tool is about.
+    pub file: Option<String>,
+    /// What a rule's `matcher` is compared with, on an event with no tool.
+    pub topic: String,
+    /// A hook has already sent the model back to work once.
+    pub is_repeat: bool,
+    /// The agent's own housekeeping caused the event, and no rule should send a model back to work.
+    pub is_housekeeping: bool,
+    pub call: Option<Call>,
+    /// The event's fields, but for the call's input and output. `agent::field` reads all of them by path.
+    pub fields: Map<String, Value>,
+}
+
+/// A tool call.
+#[derive(Clone, Debug, Default)]
+pub struct Call {
+    /// The same before and after the call, in the agents that give one.
+    pub id: String,
+    /// As a permission rule names it.
+    pub tool: String,
+    /// Other tools whose rules also cover this call.
+    pub aliases: &'static [&'static str],
+    /// What the call is about, in a word or a line: its command, path or URL.
+    pub subject: Option<String>,
+    pub operations: Vec<Operation>,
+    /// The operations are all that the tool does, so that a rule may approve the call by them.
+    pub is_described: bool,
+    /// It asks to run outside the agent's sandbox.
+    pub leaves_sandbox: bool,
+    /// It may go on after the event that tells of its end.
+    pub runs_in_background: bool,
+    /// It runs commands of its own, whose ends no event tells of.
+    pub runs_inner_commands: bool,
+    /// An object.
+    pub input: Value,
+    /// The key in `input` whose text an edit takes out of its file.
+    pub replaced_key: Option<&'static str>,
+    /// What the tool returned, once it has.
+    pub output: Option<Value>,
+}
+
+/// One thing that a tool is told to do. Paths are as the model wrote them.
+#[derive(Clone, Debug)]
+pub enum Operation {
+    Shell {
+        dialect: Dialect,
+        text: String,
+    },
+    Touch {
+        how: How,
+        path: String,
+    },
+    /// Looking for text in a file or a folder, past what git ignores.
+    Search {
+        path: String,
+        /// Which files to look in. A leading `!` leaves files out.
+        globs: Vec<String>,
+        shows_lines: bool,
+    },
+    /// Fetching a URL, which may name a file. Any other contacts its host, if `connects`.
+    Visit {
+        address: String,
+        connects: bool,
+    },
+    /// Leaving the worktree in use, which may remove it, and with `discards` its changes too.
+    LeaveWorktree {
+        discards: bool,
+    },
+    /// A tool of an MCP server, whose effects are guessed from its name and its input.
+    Mcp {
+        server: String,
+        tool: String,
+    },
+}
+
+impl Request {
+    /// The event's name in a policy.
+    pub fn name(&self) -> &'static str {
+        self.kind.map_or("an unknown event", |kind| kind.name)
+    }
+
+    pub fn is_at(&self, stage: Stage) -> bool {
+        self.kind.is_some_and(|kind| kind.stage == stage)
+    }
+
+    pub fn tool(&self) -> Option<&str> {
+        Some(&self.call.as_ref()?.tool)
+    }
+
+    /// The text of the shell command, if the call is one.
+    pub fn command(&self) -> Option<&str> {
+        self.call.as_ref()?.operations.iter().find_map(|operation| match operation {
+            Operation::Shell { text, .. } => Some(text.as_str()),
+            _ => None,
+        })
+    }
+
+    /// See [`Call::subject`].
+    pub fn subject(&self) -> Option<&str> {
+        self.call.as_ref()?.subject.as_deref()
+    }
+
+    /// One field of the call's input.
+    pub fn input(&self, key: &str) -> Option<&Value> {
+        self.call.as_ref()?.input.get(key)
+    }
+
+    pub fn output(&self) -> Option<&Value> {
+        self.call.as_ref()?.output.as_ref()
+    }
+
+    /// The text that an edit takes out of its file.
+    pub fn replaced_text(&self) -> Option<&str> {
+        self.input(self.call.as_ref()?.replaced_key?)?.as_str()
+    }
+
+    /// The prompt, and every string of the call's input but the replaced text.
+    pub fn outgoing_texts(&self) -> impl Iterator<Item = &str> {
+        let input = self.call.iter().flat_map(|call| {
+            let fields = call.input.as_object().into_iter().flatten();
+            fields.filter(|(key, _)| Some(key.as_str()) != call.replaced_key).flat_map(|(_, value)| strings(value))
+        });
+        input.chain(self.prompt.as_deref())
+    }
+}
+
+/// Every string in a JSON value.
+pub fn strings(value: &Value) -> Vec<&str> {
+    match value {
+        Value::String(text) => vec![text],
+        Value::Array(items) => items.iter().flat_map(strings).collect(),
+        Value::Object(fields) => fields.values().flat_map(strings).collect(),
+        _ => Vec::new(),
+    }
+}
