@@ -39,6 +39,7 @@ fn writes_are_unknown_when_anything_may_do_more() {
         "python3 -c 'print(1)'",
         "ls | xargs npm i",
         "git commit -m x",
+        "git add a",
         "git fetch origin main:main",
         "git branch -D x",
         "git -c core.fsmonitor=x status",
@@ -63,4 +64,32 @@ fn an_effect_knows_the_lines_that_led_to_it() {
     };
     assert_eq!(chain("/home/dev/app/x"), ["/home/dev/app/b.sh:3", "/home/dev/app/a.sh:2"]);
     assert!(chain("/home/dev/app/y").is_empty());
+}
+
+#[test]
+fn a_write_knows_the_text_that_it_adds_and_removes() {
+    let cases = [
+        ("echo new | tee -a f", ""),
+        ("sed -i 's/old/new/' f", "old"),
+        ("sed -i '1a new' f", ""),
+        ("perl -pi -e 's/old/new/g' f", "old"),
+        ("git apply <<'E'\n--- a/f\n+++ b/f\n@@ -1 +1 @@\n-old\n+new\nE", "old"),
+        ("python3 -c \"open('f', 'w').write(text.replace('old', 'new'))\"", "old"),
+    ];
+    for (command, removed) in cases {
+        let found = effects(command);
+        let write = found.list.iter().find(|effect| !effect.adds.is_empty()).unwrap();
+        assert_eq!(write.target().unwrap().path(), "/home/dev/app/f", "{command}");
+        assert!(write.adds.iter().any(|text| text.trim() == "new") && !write.adds.contains(&"old".into()), "{command}");
+        assert_eq!(write.removes.iter().map(|text| text.as_str()).collect::<String>(), removed, "{command}");
+    }
+}
+
+#[test]
+fn a_hard_reset_knows_where_it_goes_unless_head_may_have_moved() {
+    let rewind = |command: &str| effects(command).commands.pop().unwrap().rewinds_to;
+    assert_eq!(rewind("git stash; timeout 5 git reset --hard v1"), Some("v1".into()));
+    assert!(!rewind("git commit -m x; git reset --hard v1").unwrap().is_known());
+    assert_eq!(rewind("git branch keep && git reset --hard v1"), None);
+    assert_eq!(rewind("git branch keep; git reset --hard v1"), Some("v1".into()));
 }

@@ -6,8 +6,8 @@ use std::rc::Rc;
 
 use super::frame::Frame;
 use crate::host::Site;
-use crate::model::Switch;
-use crate::model::{Marks, Text, Value};
+use crate::model::{Flow, Marks, Text, Value};
+use crate::model::{GitStatus, Switch};
 use crate::path;
 use crate::syntax::bash::tree;
 
@@ -38,12 +38,14 @@ pub struct Outcome {
     /// The branch that it checks out if it succeeds.
     pub switch: Option<Rc<Switch>>,
     pub absence: Option<Absence>,
+    /// What git holds safe if it succeeds.
+    pub stored: Option<Rc<Stored>>,
 }
 
 impl Outcome {
     /// This output, with any status.
     pub fn new(output: Value) -> Self {
-        Self { output, status: Status::Either, switch: None, absence: None }
+        Self { output, status: Status::Either, switch: None, absence: None, stored: None }
     }
 }
 
@@ -52,6 +54,21 @@ impl Outcome {
 pub struct Absence {
     pub status: Status,
     pub path: Rc<str>,
+}
+
+/// What a repository holds safe because of a command in the line.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Stored {
+    /// The top of its work tree.
+    pub root: String,
+    /// The kinds of file that are all in a commit or a stash.
+    pub kinds: &'static [GitStatus],
+    pub is_all_staged: bool,
+    /// Another branch or tag is at the current commit.
+    pub keeps_head: bool,
+    /// The indexes of the first command and the first effect after that command.
+    pub next_command: usize,
+    pub next_effect: usize,
 }
 
 /// A folder of this machine that a container sees.
@@ -68,6 +85,7 @@ pub struct Variable {
     /// Keys and values. A plain variable has the one key `0`, and an unset one has none.
     pub items: Vec<(String, Value)>,
     pub exported: bool,
+    pub is_array: bool,
 }
 
 /// A shell function.
@@ -121,6 +139,7 @@ pub struct Env {
     pub branch: Option<Rc<Switch>>,
     /// A file that a test has shown to be missing or empty on the way here.
     pub absent: Option<Rc<str>>,
+    pub stored: Option<Rc<Stored>>,
     pub mounts: Rc<[Mount]>,
 }
 
@@ -149,6 +168,11 @@ const HARMLESS: [&str; 22] = [
     "TZ",
     "OLDPWD",
 ];
+
+/// Variables that change how bash or zsh finds, expands or reports a command, even if they are not exported.
+const SHELL_SETTINGS: &str = "PATH CDPATH BASH_CMDS BASH_ALIASES BASH_COMPAT BASH_XTRACEFD EXECIGNORE GLOBIGNORE GLOBSORT \
+    POSIXLY_CORRECT PS4 path cdpath fpath FPATH module_path MODULE_PATH NULLCMD READNULLCMD TMPPREFIX ARGV0 STTY PROMPT4 \
+    argv aliases galiases saliases commands functions options nameddirs dirstack";
 
 /// Variables whose values are no secret.
 const PUBLIC: [&str; 6] = ["USER", "PATH", "SHELL", "TMPDIR", "LANG", "CLAUDE_PROJECT_DIR"];
@@ -188,7 +212,7 @@ impl Env {
             "IFS" => Value::new(" \t\n"),
             "HOME" => Value::new(if self.remote { path::REMOTE_HOME } else { &site.home }),
             "RANDOM" | "UID" | "EUID" | "PPID" | "BASHPID" | "SECONDS" | "LINENO" | "HOSTNAME" => {
-                Value::unknown(Default::default())
+                Value::unknown(Flow::marked(if name == "HOSTNAME" { Marks::NONE } else { Marks::NUMBER }))
             }
             _ if self.remote || name.is_empty() || name.contains(['=', '\0']) || name == "OLDPWD" || name == "_" => {
                 return None;
@@ -196,7 +220,7 @@ impl Env {
             _ if PUBLIC.contains(&name) => Value::new(site.host.variable(name)?),
             _ => Value::new(site.host.variable(name)?).marked(Marks::ENVIRONMENT),
         };
-        Some(Rc::new(Variable { items: vec![("0".to_owned(), value)], exported: name != "IFS" }))
+        Some(Rc::new(Variable { items: vec![("0".to_owned(), value)], exported: name != "IFS", is_array: false }))
     }
 
     /// The values of a variable that the line itself hands to programs.
@@ -215,8 +239,9 @@ impl Env {
         let known = Rc::make_mut(&mut self.variables).remove(name);
         let mut variable = known.or_else(|| self.variable(name, site)).unwrap_or_default();
         change(Rc::make_mut(&mut variable));
-        let reaches_programs =
-            variable.exported || matches!(name, "PATH" | "CDPATH" | "BASH_CMDS" | "path") || name.starts_with("LD_");
+        let reaches_programs = variable.exported
+            || SHELL_SETTINGS.split_ascii_whitespace().any(|setting| setting == name)
+            || name.starts_with("LD_");
         self.altered |= reaches_programs && !HARMLESS.contains(&name) && !name.starts_with("LC_");
         Rc::make_mut(&mut self.variables).insert(name.to_owned(), variable);
     }
@@ -229,7 +254,7 @@ impl Env {
     /// Gives a variable one value, and hands it to programs.
     pub fn export(&mut self, name: &str, value: Value, site: &Site) {
         self.update(name, site, |variable| {
-            *variable = Variable { items: vec![("0".to_owned(), value)], exported: true }
+            *variable = Variable { items: vec![("0".to_owned(), value)], exported: true, is_array: false }
         });
     }
 

@@ -7,14 +7,29 @@ use serde::Deserialize;
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema, PartialEq, Eq)]
 #[serde(rename_all = "lowercase")]
 pub enum Language {
+    /// sh or bash.
     Shell,
+    Zsh,
+    /// Followed only where it reads as bash does.
+    Fish,
     PowerShell,
     Python,
     JavaScript,
     Perl,
     Ruby,
     Php,
-    Awk,
+}
+
+/// A kind of SQL, by how it quotes and comments.
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema, PartialEq, Eq)]
+#[serde(rename_all = "lowercase")]
+pub enum SqlDialect {
+    #[default]
+    Standard,
+    Postgres,
+    MySql,
+    Sqlite,
+    SqlServer,
 }
 
 /// A function in `analysis/handlers/`, named for the program whose ways it knows.
@@ -50,6 +65,11 @@ pub enum Handler {
     Base64,
     Decoder,
     Grep,
+    Rg,
+    Diff,
+    Strings,
+    Tree,
+    Kill,
     Sed,
     Awk,
     Cut,
@@ -57,6 +77,7 @@ pub enum Handler {
     Patch,
     // Output that can be known
     Pwd,
+    Date,
     Which,
     Whoami,
     Test,
@@ -66,6 +87,10 @@ pub enum Handler {
     Readlink,
     // The network
     Curl,
+    GhQuery,
+    GhApi,
+    Rclone,
+    RclonePurge,
     Wget,
     Httpie,
     Socat,
@@ -80,7 +105,13 @@ pub enum Handler {
     Cmd,
     // git
     Git,
+    GitAdd,
     GitApply,
+    GitBranch,
+    GitCommit,
+    GitReadTree,
+    GitReset,
+    GitStash,
     GitCheckout,
     GitClean,
     GitConfig,
@@ -105,6 +136,7 @@ pub enum Handler {
     RenameItem,
     GetChildItem,
     GetItem,
+    SelectObject,
     JoinPath,
     WriteOutput,
     WriteHost,

@@ -10,7 +10,7 @@ mod program;
 mod role;
 mod traits;
 
-pub use handler::{Handler, Language};
+pub use handler::{Handler, Language, SqlDialect};
 pub use notation::{Arity, Operand, OptionSpec};
 pub use program::Program;
 pub use role::Role;

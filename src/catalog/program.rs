@@ -8,7 +8,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 use serde::de::{self, Deserializer, SeqAccess, Visitor};
 
-use super::handler::{Handler, Language};
+use super::handler::{Handler, Language, SqlDialect};
 use super::notation::{Operand, OptionSpec};
 use super::role::Role;
 use super::traits::Traits;
@@ -30,6 +30,8 @@ pub struct Program {
     pub escapes: Vec<String>,
     /// The language of the code that it runs.
     pub language: Option<Language>,
+    /// The SQL that it takes.
+    pub sql: SqlDialect,
     /// Runs after the roles have been applied.
     pub handler: Option<Handler>,
     /// Runs before that, for the program and each of its subcommands.
@@ -46,6 +48,7 @@ static UNLISTED: Program = Program {
     positions: Vec::new(),
     escapes: Vec::new(),
     language: None,
+    sql: SqlDialect::Standard,
     handler: None,
     shared_handler: None,
 };
@@ -126,6 +129,8 @@ struct Written {
     escapes: Texts,
     /// The language of the code that it runs
     language: Option<Language>,
+    /// The dialect of the SQL that it takes
+    sql: SqlDialect,
     /// Built-in code that knows the rest of what it does
     handler: Option<Handler>,
     /// The same, for the program and each of its subcommands
@@ -157,6 +162,7 @@ impl TryFrom<Written> for Program {
             positions: written.positions.0,
             escapes: written.escapes.0,
             language: written.language,
+            sql: written.sql,
             handler: written.handler,
             shared_handler: written.shared_handler,
         })

@@ -18,7 +18,7 @@ pub enum Role {
     Impure,
     /// An option that changes what the program means, as a configuration file does.
     Alters,
-    /// With this option, nothing is done.
+    /// With this option, nothing is done, as with `--help`.
     Dry,
 
     /// With this option, paths are whole folders.
@@ -128,6 +128,11 @@ impl Role {
 
     pub(super) fn fits_operand(self) -> bool {
         self.needs_value() || matches!(self, Self::Other | Self::Mode | Self::Impure)
+    }
+
+    /// Whether an option with this role does no more than the effects that the role gives it.
+    pub fn is_understood(self) -> bool {
+        !matches!(self, Self::Other | Self::Impure | Self::Alters | Self::Setting | Self::Dry)
     }
 
     /// Whether the words after an operand with this role are no longer the program's options.

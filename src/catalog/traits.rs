@@ -4,7 +4,7 @@ bitflags::bitflags! {
     /// In an entry, a trait is written in lower case with hyphens, as `whole-words`.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub struct Traits: u32 {
-        /// It does nothing beyond what its entry says, and runs nothing.
+        /// It does nothing beyond what its entry says, so long as the entry has each option that it is given.
         const PURE = 1;
         /// It changes no local work beyond what its entry says.
         const CONTAINED = 1 << 1;
@@ -44,6 +44,10 @@ bitflags::bitflags! {
         const SKIPS_IGNORED = 1 << 18;
         /// A cmdlet that takes its paths from the pipeline.
         const PIPED_PATHS = 1 << 19;
+        /// Every option is harmless, or else its handler judges them.
+        const ANY_OPTIONS = 1 << 20;
+        /// Handed a folder, it reads the files directly in it.
+        const READS_FOLDERS = 1 << 21;
     }
 }
 

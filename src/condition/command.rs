@@ -7,7 +7,7 @@ use super::definition::{Cost, Definition, Globs, Key, Regexes, Texts};
 use super::{Facts, Test, Tested};
 use crate::analysis::sql::{self, Statement};
 use crate::document::At;
-use crate::model::Marks;
+use crate::model::{Command, Marks};
 use crate::problem::PatternError;
 
 pub static CONDITIONS: &[&dyn Definition] = &[
@@ -55,7 +55,10 @@ pub static CONDITIONS: &[&dyn Definition] = &[
         parse: |kinds: Vec<Sql>| {
             let wanted: Vec<Statement> = kinds.into_iter().map(Sql::statement).collect();
             Ok(Test::of_command(move |_, command| {
-                Ok(command.texts().flat_map(sql::statements).any(|statement| wanted.contains(&statement)))
+                Ok(command
+                    .texts()
+                    .flat_map(|text| sql::statements(text, command.sql))
+                    .any(|found| wanted.contains(&found)))
             }))
         },
     },
@@ -63,14 +66,13 @@ pub static CONDITIONS: &[&dyn Definition] = &[
         name: "reads_only",
         doc: "All that the command does is known, and is reading inside the project",
         cost: Cost::Paths,
-        parse: |_: bool| {
-            Ok(Test::of_command(|facts, command| {
-                let reads_inside = facts
-                    .effects_of_command()
-                    .all(|effect| effect.target().is_some_and(|target| facts.evidence.is_read_in_project(target)));
-                Ok(command.described && !command.remote && !command.input.marks.any(Marks::ENVIRONMENT) && reads_inside)
-            }))
-        },
+        parse: |_: bool| Ok(Test::of_command(|facts, command| Ok(!command.uses_network && only_reads(facts, command)))),
+    },
+    &Key {
+        name: "queries_only",
+        doc: "All that the command does is known, and is asking a service a question that changes nothing",
+        cost: Cost::Paths,
+        parse: |_: bool| Ok(Test::of_command(|facts, command| Ok(command.uses_network && only_reads(facts, command)))),
     },
     &Key {
         name: "input",
@@ -101,6 +103,13 @@ pub static CONDITIONS: &[&dyn Definition] = &[
         parse: |sources: Vec<InputSource>| Ok(Test::of_effect(move |facts| is_fed_by(facts, &sources))),
     },
 ];
+
+fn only_reads(facts: &Facts, command: &Command) -> bool {
+    let reads_inside = facts
+        .effects_of_command()
+        .all(|effect| effect.target().is_some_and(|target| facts.evidence.is_read_in_project(target)));
+    command.described && !command.remote && !command.input.marks.any(Marks::ENVIRONMENT) && reads_inside
+}
 
 fn parse_flag(text: &str) -> Result<String, PatternError> {
     if text.starts_with('-') && text.len() > 1 && !text.contains(' ') {
@@ -134,6 +143,7 @@ enum Sql {
     Drop,
     Truncate,
     DeleteAll,
+    UpdateAll,
 }
 
 impl Sql {
@@ -142,6 +152,7 @@ impl Sql {
             Self::Drop => Statement::Drop,
             Self::Truncate => Statement::Truncate,
             Self::DeleteAll => Statement::DeleteAll,
+            Self::UpdateAll => Statement::UpdateAll,
         }
     }
 }

@@ -4,8 +4,9 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::text::Text;
 use super::value::{Flow, Marks, Value};
-use crate::catalog::Role;
+use crate::catalog::{Role, SqlDialect};
 use crate::glob;
 use crate::syntax::Span;
 use crate::syntax::bash::tree::Connector;
@@ -56,6 +57,15 @@ pub struct Command {
     pub altered: bool,
     /// It does nothing beyond the effects that were found.
     pub described: bool,
+    /// It only prints its words, so it does the same whatever they are.
+    pub only_echoes: bool,
+    /// It talks to another machine, whether or not the host is known.
+    pub uses_network: bool,
+    /// The dialect of any SQL that it is given.
+    pub sql: SqlDialect,
+    /// For `git reset --hard REV`: the revision, unless another branch or tag has just been made to keep the commits.
+    /// It is unknown if an earlier command may have moved `HEAD`.
+    pub rewinds_to: Option<Text>,
     /// Whatever it changes in local work is among its effects, or is the doing of a command that it runs.
     pub writes_are_known: bool,
     /// A function that starts copies of itself without end.
@@ -93,7 +103,13 @@ impl Command {
 
     /// Whether its words and any code that it runs are all known, with nothing guessed.
     pub fn is_certain(&self) -> bool {
-        let certain = |word: &Value| word.is_known() && !word.flow.marks.any(Marks::GUESSED);
+        // Whatever another command of the line gives may be printed, since that command is judged by itself.
+        let is_output = |word: &Value| {
+            !word.flow.marks.any(Marks::OPAQUE | Marks::GLOBBED | Marks::ENVIRONMENT) && word.glob.is_none()
+        };
+        let certain = |word: &Value| {
+            (word.is_known() || (self.only_echoes && is_output(word))) && !word.flow.marks.any(Marks::GUESSED)
+        };
         self.arguments.words.iter().all(certain) && self.code == Marks::NONE
     }
 }

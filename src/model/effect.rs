@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::filter::Filter;
 use super::origin::Origin;
+use super::text::Text;
 use super::value::Flow;
 use crate::syntax::{Span, UNKNOWN};
 
@@ -21,6 +22,10 @@ pub struct Effect {
     pub branch: Option<Rc<Switch>>,
     /// The origin of the data that a write puts in its file.
     pub fed: Flow,
+    /// For a write: the text that it puts in its file, as far as that is known.
+    pub adds: Vec<Text>,
+    /// For an edit: the text, or the pattern for the text, that it takes out.
+    pub removes: Vec<Text>,
 }
 
 /// A git branch that the line checks out, and where.

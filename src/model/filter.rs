@@ -8,6 +8,9 @@ pub struct Filter {
     /// Globs for names or partial paths. With none, everything is included.
     pub include: Vec<String>,
     pub exclude: Vec<String>,
+    /// Globs, in which case counts, for the names of files to leave out, and for those of folders.
+    pub skipped_files: Vec<String>,
+    pub skipped_folders: Vec<String>,
     pub depth: Option<usize>,
     /// Further tests that we do not evaluate, such as age or size.
     pub narrowed: bool,
@@ -47,7 +50,8 @@ impl Filter {
     /// Whether the filter leaves the folder's contents whole, hidden entries aside.
     pub fn takes_all(&self) -> bool {
         let includes_all = self.include.is_empty() || self.include.iter().any(|pattern| pattern == "*");
-        includes_all && self.exclude.is_empty() && self.depth.is_none() && !self.narrowed && !self.only_empty
+        let excludes_none = self.exclude.is_empty() && self.skipped_files.is_empty() && self.skipped_folders.is_empty();
+        includes_all && excludes_none && self.depth.is_none() && !self.narrowed && !self.only_empty
     }
 
     /// Whether it takes only entries with nothing in them to lose.
@@ -62,12 +66,19 @@ impl Filter {
             || (self.skips_hidden_at_top && relative.starts_with('.'))
             || (self.skips_hidden && path::names(relative).any(|name| name.starts_with('.')))
             || any_matches(&self.exclude, relative)
+            || path::names(relative).rev().skip(1).any(|folder| any_fits(&self.skipped_folders, folder))
     }
 
     /// Whether the entry at this relative path is touched.
     pub fn admits(&self, relative: &str) -> bool {
-        !self.prunes(relative) && (self.include.is_empty() || any_matches(&self.include, relative))
+        !self.prunes(relative)
+            && !any_fits(&self.skipped_files, path::name(relative))
+            && (self.include.is_empty() || any_matches(&self.include, relative))
     }
+}
+
+fn any_fits(patterns: &[String], name: &str) -> bool {
+    patterns.iter().any(|pattern| glob::shell_matches(pattern, name))
 }
 
 /// Whether a pattern matches any run of whole names in the path.

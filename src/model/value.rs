@@ -4,12 +4,12 @@ use std::rc::Rc;
 
 use super::filter::Found;
 use super::text::Text;
-use crate::syntax::Span;
+use crate::syntax::{Span, UNKNOWN};
 
 bitflags::bitflags! {
     /// What a value's text has been through. On unknown text, no mark means a local program's output.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Marks: u8 {
+    pub struct Marks: u16 {
         /// Received from another machine.
         const NETWORK = 1;
         /// Turned back from an encoding such as base64.
@@ -24,6 +24,10 @@ bitflags::bitflags! {
         const ENVIRONMENT = 1 << 5;
         /// Names of files, which are a local program's output even where we know them.
         const LISTED = 1 << 6;
+        /// Each unknown stretch is a number.
+        const NUMBER = 1 << 7;
+        /// Unknown text that the shell goes on to take as a glob.
+        const GLOBBED = 1 << 8;
     }
 }
 
@@ -125,7 +129,8 @@ impl Value {
     /// Unknown text made from this.
     pub fn obscured(&self) -> Self {
         let marks = if self.is_blank() || self.flow.marks.any(Marks::LISTED) { Marks::NONE } else { Marks::OPAQUE };
-        Self::unknown(Flow { found: Vec::new(), ..self.flow.clone() }).marked(marks)
+        let marks = (self.flow.marks | marks) - Marks::NUMBER;
+        Self::unknown(Flow { marks, reads: self.flow.reads.clone(), found: Vec::new() })
     }
 
     /// Some entry, at any depth, of the folder that this names.
@@ -148,8 +153,19 @@ impl Value {
         if self.text.is_empty() {
             (self.span, self.glob) = (other.span, other.glob.clone());
         }
-        self.text.push_str(&other.text);
-        self.flow.merge(&other.flow);
+        self.push(&other.text, &other.flow);
+    }
+
+    /// Adds text from these sources at the end.
+    pub fn push(&mut self, text: &str, flow: &Flow) {
+        let is_number = |text: &str, flow: &Flow| flow.marks.any(Marks::NUMBER) || !text.contains(UNKNOWN);
+        let is_mixed = (self.flow.marks | flow.marks).any(Marks::NUMBER)
+            && !(is_number(&self.text, &self.flow) && is_number(text, flow));
+        self.text.push_str(text);
+        self.flow.merge(flow);
+        if is_mixed {
+            self.flow.marks -= Marks::NUMBER;
+        }
     }
 
     /// One value made of several, with a separator between them.
@@ -170,6 +186,7 @@ impl Value {
             return Self::default();
         };
         let mut flow = Flow::of_all(choices);
+        flow.marks.set(Marks::NUMBER, choices.iter().all(|choice| choice.flow.marks.any(Marks::NUMBER)));
         if choices.iter().all(|choice| longest.text.starts_with(choice.text.as_str())) {
             let differ = choices.iter().any(|choice| choice.text.len() != longest.text.len());
             return Self { flow, ..longest.clone() }.marked(if differ { Marks::GUESSED } else { Marks::NONE });

@@ -1,10 +1,10 @@
-//! Builtins that change the shell's directory, options or course. Those for variables are in `variables`.
+//! Builtins that change the shell's options or course. Those for variables are in `variables`.
 
 use std::rc::Rc;
 
 use super::Bash;
 use super::state::{Jump, State};
-use super::variables;
+use super::{directories, variables};
 use crate::analysis::error::Followed;
 use crate::analysis::handlers;
 use crate::analysis::recorder::Scoped;
@@ -12,11 +12,9 @@ use crate::analysis::recorder::Scoped;
 use crate::analysis::env::Status;
 use crate::analysis::programs::{Via, vet_code};
 use crate::analysis::recorder::{Actor, is_standard_input};
-use crate::host::Place;
 use crate::model::{Arguments, CommandKind};
 use crate::model::{Flow, Value};
 use crate::model::{How, Target};
-use crate::path;
 
 pub struct Invocation {
     pub command: usize,
@@ -34,7 +32,7 @@ pub type Builtin = fn(&mut Bash, &Invocation, State) -> Followed<Vec<State>>;
 pub fn find(name: &str) -> Option<(Builtin, CommandKind)> {
     use CommandKind::{Plain, Transparent};
     Some(match name {
-        "cd" | "pushd" | "popd" => (change_directory, Plain),
+        "cd" | "chdir" | "pushd" | "popd" => (directories::change, Plain),
         "true" | ":" => (|_, _, state| Ok(vec![state.with_status(Status::Succeeded)]), Transparent),
         "false" => (|_, _, state| Ok(vec![state.with_status(Status::Failed)]), Transparent),
         "exit" | "return" | "break" | "continue" => (jump, Transparent),
@@ -48,45 +46,6 @@ pub fn find(name: &str) -> Option<(Builtin, CommandKind)> {
         "hash" | "enable" => (rebind, Plain),
         _ => (variables::find(name)?, Plain),
     })
-}
-
-fn change_directory(this: &mut Bash, call: &Invocation, mut state: State) -> Followed<Vec<State>> {
-    let failed = state.clone().with_status(Status::Failed);
-    let named = |variable: &str| state.env.value(variable, this.site).unwrap_or_else(Value::opaque);
-    let word = match (call.name(), call.arguments.operands.first()) {
-        ("popd", _) | ("pushd", None) => {
-            state.directories.last().map_or_else(Value::opaque, |last| Value::new(last.as_ref()))
-        }
-        (_, None) => named("HOME"),
-        (_, Some(word)) if word.text == "-" => named("OLDPWD"),
-        (_, Some(word)) => word.clone(),
-    };
-    let mut directory = this.recorder.absolute(&word.text, &state.env);
-    if call.arguments.has("-P") {
-        directory = this.site.real(&directory);
-    }
-    match call.name() {
-        "pushd" => state.directories.push(Rc::clone(&state.env.cwd)),
-        "popd" => drop(state.directories.pop()),
-        _ => {}
-    }
-    this.recorder.touch(
-        Target::new(How::List),
-        &Value::new(&directory),
-        Actor { command: Some(call.command), env: &state.env },
-    )?;
-    let inside = !state.env.remote && this.site.place(&this.site.real(&directory)) == Place::Project;
-    this.recorder.amend(Some(call.command), |command| {
-        command.described = true;
-        command.kind = if inside { CommandKind::Transparent } else { CommandKind::Plain };
-    });
-    let certain = this.recorder.is_directory(&directory, &state.env);
-    let old = std::mem::replace(
-        &mut state.env.cwd,
-        if directory.len() > 4096 { path::ANYWHERE.into() } else { directory.into() },
-    );
-    state.env.set("OLDPWD", Value::new(old.as_ref()), this.site);
-    Ok([state.with_status(Status::Succeeded)].into_iter().chain((!certain).then_some(failed)).collect())
 }
 
 fn jump(_: &mut Bash, call: &Invocation, mut state: State) -> Followed<Vec<State>> {
@@ -106,8 +65,11 @@ fn jump(_: &mut Bash, call: &Invocation, mut state: State) -> Followed<Vec<State
 }
 
 /// A word before a command that only changes how it is looked up.
-fn precommand(this: &mut Bash, call: &Invocation, state: State) -> Followed<Vec<State>> {
+fn precommand(this: &mut Bash, call: &Invocation, mut state: State) -> Followed<Vec<State>> {
     let words = call.arguments.operands.clone();
+    // `exec -a` and `command -p` change which program runs, or what it takes itself for.
+    let is_plain = call.arguments.flags.iter().all(|flag| flag.is("-v") || flag.is("-V"));
+    state.env.altered |= !is_plain;
     if call.name() == "command" && (call.arguments.has("-v") || call.arguments.has("-V")) {
         this.recorder
             .amend(Some(call.command), |command| (command.kind, command.described) = (CommandKind::Plain, true));
@@ -194,13 +156,17 @@ fn set(this: &mut Bash, call: &Invocation, mut state: State) -> Followed<Vec<Sta
             "errexit" => state.options.exits_on_error = on,
             "dotglob" | "globdots" => state.options.dotglob = on,
             "globstar" => state.options.globstar = on,
+            "shwordsplit" | "sh_word_split" | "SH_WORD_SPLIT" => {
+                (state.options.splits_words, state.env.altered) = (on, true)
+            }
             "pipefail" | "nounset" | "xtrace" | "noclobber" => {}
             text if text.starts_with(['-', '+']) => {
                 on = text.starts_with('-') && (call.name() == "set" || !text.contains('u'));
                 if text.contains('e') {
                     state.options.exits_on_error = on;
                 }
-                state.env.altered |= text.contains(['a', 'k']);
+                // The other letters change how commands are looked up or expanded, in bash or in zsh.
+                state.env.altered |= !text.chars().skip(1).all(|letter| "euxvoEs".contains(letter));
             }
             _ if call.name() == "set" && !call.arguments.has("-o") => {
                 state.arguments = Rc::new(words.to_vec());

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::Bash;
+use super::arithmetic::unknown_number;
 use super::state::{self, Jump, State};
 use crate::analysis::env::Status;
 use crate::analysis::error::Followed;
@@ -11,7 +12,7 @@ use crate::analysis::recorder::Budget;
 use crate::analysis::recorder::Scoped;
 use crate::model::{Arguments, CommandKind};
 use crate::model::{Flow, Value};
-use crate::syntax::bash::tree::{Arm, Command, Kind, List, Part, Word};
+use crate::syntax::bash::tree::{Arm, Command, Kind, List, Word};
 
 /// A loop over more numbers than this is followed for these, and once for an unknown number.
 const COUNTED_TURNS: usize = 32;
@@ -28,7 +29,11 @@ impl Bash<'_, '_> {
             Kind::Simple { assignments, words } => self.simple(assignments, words, state),
             Kind::Group(list) => self.list(list, vec![state]),
             Kind::Subshell(list) => self.apart(state, |this, state| this.list(list, vec![state])),
-            Kind::Coprocess(command) => self.apart(state, |this, state| this.command(command, state)),
+            Kind::Coprocess(command) => {
+                // Its name is that of a variable, which might be `PATH`.
+                state.env.altered = true;
+                self.apart(state, |this, state| this.command(command, state))
+            }
             Kind::If { branches, otherwise } => self.conditional_command(branches, otherwise, state),
             Kind::While { until, condition, body } => self.while_loop(*until, condition, body, state),
             Kind::For { name, words, body } => self.for_loop(name, words.as_deref(), body, state),
@@ -37,22 +42,35 @@ impl Bash<'_, '_> {
                 self.while_loop(false, &List::new(), body, state)
             }
             Kind::Case { subject, arms } => self.case(subject, arms, state),
-            Kind::Test(words) => {
-                let mut values = Vec::new();
-                for word in words {
-                    let value = self.expand_whole(&word.parts, &mut state)?;
-                    self.follow_subscript(&value, &state)?;
-                    values.push(value);
-                }
-                state.absence = handlers::absence(self.recorder, &values, &state.env);
-                Ok(vec![state.with_status(Status::Either)])
-            }
+            Kind::Test(words) => self.test(words, state),
             Kind::Arithmetic(parts) => {
                 self.arithmetic(parts, &mut state)?;
                 Ok(vec![state.with_status(Status::Either)])
             }
             Kind::Function { name, body } => Ok(vec![self.define(name, body, state)]),
         }
+    }
+
+    fn test(&mut self, words: &[Word], mut state: State) -> Followed<Vec<State>> {
+        let mut values = Vec::new();
+        for word in words {
+            let value = self.expand_whole(&word.parts, &mut state)?;
+            self.follow_subscript(&value, &state)?;
+            values.push(value);
+        }
+        for three in values.windows(3) {
+            if let [left, test, right] = three
+                && matches!(test.text.as_str(), "-eq" | "-ne" | "-lt" | "-le" | "-gt" | "-ge")
+            {
+                self.take_as_number(left, &mut state)?;
+                self.take_as_number(right, &mut state)?;
+            }
+        }
+        if values.iter().any(|value| value.text == "-v") && !values.iter().all(Value::is_known) {
+            self.recorder.note_unfollowed("[[", &state.env)?;
+        }
+        state.absence = handlers::absence(self.recorder, &values, &state.env);
+        Ok(vec![state.with_status(Status::Either)])
     }
 
     /// Lets a rule such as `Bash(while *)` match.
@@ -164,20 +182,23 @@ impl Bash<'_, '_> {
         };
         if values.len() > COUNTED_TURNS && values.iter().all(|value| value.text.parse::<i64>().is_ok()) {
             values.truncate(COUNTED_TURNS);
-            values.push(Value::unknown(Flow::default()));
+            values.push(unknown_number());
         }
-        let (mut states, mut done) = (vec![state.clone()], Vec::new());
         if values.is_empty() {
+            let states = vec![state.clone()];
             state.env.set(name, Value::unknown(Flow::default()), self.site);
             self.unreached(&[state], |this, states| this.list(body, states))?;
             return Ok(states);
         }
+        let outer_start = state.loop_start.replace(Rc::clone(&state.env.cwd));
+        let (mut states, mut done) = (vec![state.clone()], Vec::new());
         for value in values {
             states.iter_mut().for_each(|state| state.env.set(name, value.clone(), self.site));
             state.env.set(name, value, self.site);
             states = self.turn(body, states, std::slice::from_ref(&state), &mut done)?;
         }
         done.extend(states);
+        done.iter_mut().for_each(|state| state.loop_start.clone_from(&outer_start));
         self.merge(done)
     }
 
@@ -198,45 +219,5 @@ impl Bash<'_, '_> {
         }
         done.extend((!exhaustive).then_some(state));
         self.merge(done)
-    }
-
-    /// Arithmetic is not evaluated: its result, and any variable that it may assign, is an unknown number.
-    pub(super) fn arithmetic(&mut self, parts: &[Part], state: &mut State) -> Followed<Value> {
-        let expression = self.expand_whole(parts, state)?;
-        self.follow_subscript(&expression, state)?;
-        self.forget_assigned(&expression.text, state);
-        Ok(match expression.text.trim().parse::<i64>() {
-            Ok(number) => Value::new(number.to_string()),
-            Err(_) => Value::unknown(Flow::default()),
-        })
-    }
-
-    /// Wherever bash takes a number or a variable's name, text such as `a[$(command)]` runs the command, quoted or not.
-    pub(super) fn follow_subscript(&mut self, value: &Value, state: &State) -> Followed<()> {
-        let Some((name, subscript)) = value.text.split_once('[') else { return Ok(()) };
-        let named =
-            name.ends_with(|last: char| last.is_ascii_alphanumeric() || last == '_') && !value.text.contains('\n');
-        let code = value.with_text(format!(": $[ [{subscript} ]"));
-        if named
-            && (subscript.contains("$(") || subscript.contains('`'))
-            && subscript.ends_with(']')
-            && crate::syntax::bash::parse(&code.text).is_ok()
-        {
-            self.unreached(std::slice::from_ref(state), |this, states| {
-                this.each(states, |this, state| this.evaluate(&code, state))
-            })?;
-        }
-        Ok(())
-    }
-
-    pub(super) fn forget_assigned(&mut self, expression: &str, state: &mut State) {
-        if ["=", "++", "--"].iter().any(|operator| expression.contains(operator)) {
-            for name in expression
-                .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
-                .filter(|name| crate::syntax::bash::is_name(name))
-            {
-                state.env.set(name, Value::unknown(Flow::default()), self.site);
-            }
-        }
     }
 }

@@ -7,9 +7,13 @@ use super::state::State;
 use crate::analysis::error::Followed;
 use crate::analysis::recorder::Budget;
 use crate::analysis::recorder::Scoped;
-use crate::model::Value;
+use crate::model::{Marks, Value};
 use crate::path;
+use crate::syntax::UNKNOWN;
 use crate::syntax::bash::tree::{List, Part, Word};
+
+/// The zsh glob qualifiers that only choose among the matches and order them.
+const NARROWING_QUALIFIERS: &str = "./@*^-NDomn[],0123456789";
 
 /// Collects the fields that a word expands to.
 #[derive(Default)]
@@ -19,6 +23,8 @@ pub struct Fields {
     current: Option<(Value, String)>,
     /// `None` where words are not split.
     separators: Option<String>,
+    /// What the word's zsh glob qualifiers hold, if it has any.
+    qualifiers: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,8 +41,10 @@ impl Fields {
         if field.text.is_empty() {
             field.glob = value.glob.clone();
         }
-        field.text.push_str(text);
-        field.flow.merge(&value.flow);
+        field.push(text, &value.flow);
+        if !quoted && text.contains(UNKNOWN) && value.flow.marks != Marks::NUMBER {
+            field.flow.marks |= Marks::GLOBBED;
+        }
         for next in text.chars() {
             if quoted && matches!(next, '*' | '?' | '[' | ']' | '(' | ')' | '|' | '\\') {
                 glob.push('\\');
@@ -45,17 +53,23 @@ impl Fields {
         }
     }
 
-    /// Adds the result of an expansion, which is split unless it is quoted.
+    /// Adds the result of an expansion, which is split and taken as a glob unless it is quoted.
     pub fn push_expanded(&mut self, value: &Value, quoted: bool) {
-        let Some(separators) = self.separators.clone().filter(|_| !quoted) else {
-            return self.push(value, &value.text, quoted);
+        self.push_result(value, !quoted, !quoted);
+    }
+
+    /// Adds the result of an expansion, which may be split into fields and may be taken as a glob.
+    pub fn push_result(&mut self, value: &Value, splits: bool, globs: bool) {
+        let separators = match &self.separators {
+            Some(separators) if splits => separators.clone(),
+            _ => return self.push(value, &value.text, !globs),
         };
         for (index, piece) in value.text.split(|next| separators.contains(next)).enumerate() {
             if index > 0 {
                 self.end_field();
             }
             if !piece.is_empty() {
-                self.push(value, piece, false);
+                self.push(value, piece, !globs);
             }
         }
     }
@@ -81,7 +95,9 @@ impl Bash<'_, '_> {
 
     pub(super) fn expand_word(&mut self, word: &Word, state: &mut State) -> Followed<Vec<Value>> {
         let span = self.recorder.locate(word.span);
-        if let Some(text) = word.bare().filter(|text| !text.contains(['{', '~', '*', '?', '[', '(', '\0'])) {
+        if let Some(text) =
+            word.bare().filter(|text| !text.contains(['{', '~', '*', '?', '[', '(', UNKNOWN]) && !text.starts_with('='))
+        {
             return Ok(vec![Value { span, ..self.recorder.literal(text) }]);
         }
         let separators = state.env.value("IFS", self.site).map_or(" \t\n".to_owned(), |value| value.text.known_parts());
@@ -93,8 +109,16 @@ impl Bash<'_, '_> {
         }
         self.recorder.spend(Budget::Words, fields.done.len())?;
         let mut values = Vec::new();
-        for (field, glob) in fields.done {
-            let (hidden, deep) = (state.options.dotglob, state.options.globstar || state.options.zsh);
+        let qualifiers = fields.qualifiers;
+        for (mut field, glob) in fields.done {
+            // A qualifier narrows, widens or rewrites the matches, `***` follows links, and `=ls` is the path of ls.
+            let is_zsh_form = state.options.zsh
+                && (glob.contains("***") || (glob.starts_with('=') && glob.contains(char::is_alphabetic)));
+            if qualifiers.is_some() || is_zsh_form {
+                field.flow.marks |= Marks::GUESSED;
+            }
+            let hidden = state.options.dotglob || qualifiers.as_ref().is_some_and(|letters| letters.contains('D'));
+            let deep = state.options.globstar || state.options.zsh;
             values.extend(self.recorder.matching_paths(Value { span, ..field }, &glob, hidden, deep, &state.env)?);
         }
         Ok(values)
@@ -107,7 +131,9 @@ impl Bash<'_, '_> {
         } else {
             self.expand_parts(parts, &mut fields, Context::Word, state)?;
         }
-        Ok(fields.current.unwrap_or_default())
+        let (mut value, glob) = fields.current.unwrap_or_default();
+        value.flow.marks -= Marks::GLOBBED;
+        Ok((value, glob))
     }
 
     /// One value, with no splitting and no globs.
@@ -135,7 +161,7 @@ impl Bash<'_, '_> {
         context: Context,
         state: &mut State,
     ) -> Followed<()> {
-        let Some((Part::Bare(first), others)) = parts.split_first().filter(|_| context != Context::Quoted) else {
+        let (Some((Part::Bare(first), others)), false) = (parts.split_first(), context == Context::Quoted) else {
             return self.expand_parts(parts, fields, context, state);
         };
         // bash also expands it in a word that looks like an assignment, such as dd's `of=~/disk`.
@@ -145,13 +171,18 @@ impl Bash<'_, '_> {
             .map_or(0, |(name, _)| name.len() + 1);
         let (before, text) = first.split_at_checked(start).unwrap_or(("", first));
         let Some((user, after)) =
-            text.strip_prefix('~').and_then(|rest| rest.split_at_checked(rest.find('/').unwrap_or(rest.len())))
+            text.strip_prefix('~').and_then(|rest| rest.split_at_checked(rest.find(['/', ':']).unwrap_or(rest.len())))
         else {
             return self.expand_parts(parts, fields, context, state);
         };
-        let Some(home) = self.home_of(user, state).filter(|_| !after.is_empty() || others.is_empty()) else {
+        let Some(home) = self.home_of(user, state) else {
             return self.expand_parts(parts, fields, context, state);
         };
+        // bash leaves `~"x"` alone, but zsh expands it.
+        if after.is_empty() && !others.is_empty() {
+            state.env.altered |= state.options.zsh;
+            return self.expand_parts(parts, fields, context, state);
+        }
         fields.push(&home, &format!("{before}{}", home.text), true);
         fields.push(&self.recorder.literal(after), after, false);
         self.expand_parts(others, fields, context, state)
@@ -185,7 +216,7 @@ impl Bash<'_, '_> {
                 Part::Bare(text) if context == Context::Operand => self.recorder.literal(text),
                 Part::Bare(text) | Part::Quoted(text) => {
                     self.recorder.spend(Budget::Bytes, text.len())?;
-                    let origin = self.recorder.literal(if text.contains('\0') { "\0" } else { "" });
+                    let origin = self.recorder.literal(if text.contains(UNKNOWN) { "\0" } else { "" });
                     fields.push(&origin, text, quoted || matches!(part, Part::Quoted(_)));
                     continue;
                 }
@@ -209,13 +240,20 @@ impl Bash<'_, '_> {
                 }
                 Part::Process { list, writable } => self.process_substitution(list, *writable, state)?,
                 Part::Arithmetic(parts) => self.deeper(|this| this.arithmetic(parts, state))?,
+                Part::Qualifier(letters) => {
+                    if !letters.chars().all(|letter| NARROWING_QUALIFIERS.contains(letter)) {
+                        self.recorder.note_unfollowed("(", &state.env)?;
+                    }
+                    fields.qualifiers.get_or_insert_default().push_str(letters);
+                    continue;
+                }
                 Part::Array(words) => {
                     let items = Value::joined(&self.expand_words(words, state)?, " ");
                     items.with_text(format!("({})", items.text))
                 }
             };
             self.recorder.spend_on(&value)?;
-            fields.push_expanded(&value, quoted);
+            fields.push_result(&value, !quoted, !quoted && !state.options.zsh);
         }
         Ok(())
     }

@@ -84,14 +84,14 @@ impl Bash<'_, '_> {
     /// `last` says whether the pipeline ends its `&&` list, which is where `set -e` acts.
     fn pipeline(&mut self, pipeline: &Pipeline, states: Vec<State>, last: bool) -> Followed<Vec<State>> {
         self.each(states, |this, mut state| {
-            state.absence = None;
+            (state.absence, state.storing) = (None, None);
             let mut states = match pipeline.commands.as_slice() {
                 [command] => this.command(command, state)?,
-                _ => vec![this.linked(|this| this.as_job(|this| this.stages(pipeline, state)))?],
+                _ => this.linked(|this| this.as_job(|this| this.stages(pipeline, state)))?,
             };
             for state in &mut states {
                 if pipeline.negated {
-                    state.status = state.status.negated();
+                    (state.status, state.storing) = (state.status.negated(), None);
                     state.absence.iter_mut().for_each(|absence| absence.status = absence.status.negated());
                 }
                 let exits = last && !pipeline.negated && state.options.exits_on_error && !state.options.in_client;
@@ -103,18 +103,29 @@ impl Bash<'_, '_> {
         })
     }
 
-    fn stages(&mut self, pipeline: &Pipeline, mut state: State) -> Followed<State> {
+    fn stages(&mut self, pipeline: &Pipeline, mut state: State) -> Followed<Vec<State>> {
         let start = self.recorder.next_command();
         let mut output = None;
-        for command in &pipeline.commands {
+        for (index, command) in pipeline.commands.iter().enumerate() {
+            let is_last = index + 1 == pipeline.commands.len();
             let mut stage = state.clone();
             if let Some(input) = output {
                 stage.env.feed(input);
             }
+            // zsh runs the last stage itself, so what that sets stays.
+            if is_last && state.options.zsh {
+                let mut states = self.command(command, stage)?;
+                for after in &mut states {
+                    (after.status, after.storing, after.absence) = (Status::Either, None, None);
+                    after.env.stdin.clone_from(&state.env.stdin);
+                }
+                return Ok(states);
+            }
+            stage.options.feeds_pipe = stage.options.zsh;
             output = Some(self.subshell(stage, |this, state| this.command(command, state))?.output);
             self.recorder.link(Connector::Pipe, start);
         }
         state.print(&output.unwrap_or_default());
-        Ok(state.with_status(Status::Either))
+        Ok(vec![state.with_status(Status::Either)])
     }
 }

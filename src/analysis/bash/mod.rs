@@ -1,10 +1,12 @@
-//! Following bash as far as the text allows.
+//! Following bash and zsh as far as the text allows.
 //!
 //! Each command is followed once for every [`State`] that the shell might be in when it gets there.
 
+mod arithmetic;
 mod braces;
 mod builtins;
 mod compound;
+mod directories;
 mod expand;
 mod functions;
 mod lists;
@@ -25,7 +27,7 @@ use super::recorder::{Budget, Recorder, Scoped};
 use crate::host::Site;
 use crate::model::{Dialect, Value};
 use crate::syntax::Span;
-use crate::syntax::bash::tree::List;
+use crate::syntax::bash::{self, tree::List};
 
 /// Follows the call's own command, and returns its output.
 pub fn follow_call(recorder: &mut Recorder, programs: Programs, code: &Value, env: &Env) -> Followed<Value> {
@@ -38,6 +40,7 @@ pub fn follow_call(recorder: &mut Recorder, programs: Programs, code: &Value, en
 /// Follows code in a shell that a program starts.
 pub fn follow_child(recorder: &mut Recorder, programs: Programs, shell: NewShell) -> Followed<Outcome> {
     let mut state = State::new(shell.env.exported(), shell.arguments);
+    state.options.zsh = shell.is_zsh;
     state.options.exits_on_error = shell.exits_on_error;
     Bash::new(recorder, programs).subshell(state, |this, state| this.evaluate(&shell.code, state))
 }
@@ -69,7 +72,8 @@ impl<'r, 'a> Bash<'r, 'a> {
     fn evaluate(&mut self, code: &Value, state: State) -> Followed<Vec<State>> {
         self.recorder.spend(Budget::Bytes, code.text.len())?;
         let frame = self.recorder.frame_for(code, Dialect::Bash);
-        self.within(frame, |this| match crate::syntax::bash::parse(&code.text) {
+        let parse = if state.options.zsh { bash::parse_zsh } else { bash::parse };
+        self.within(frame, |this| match parse(&code.text) {
             Ok(list) => this.list(&list, vec![state]),
             Err(error) => this.recorder.unparsed(code, error).map(|()| vec![state]),
         })

@@ -1,15 +1,16 @@
 //! `$name` and `${...}`.
 
 use super::Bash;
+use super::arithmetic::unknown_number;
 use super::expand::{Context, Fields};
 use super::state::State;
 use crate::analysis::error::Followed;
 use crate::analysis::recorder::Budget;
 use crate::analysis::recorder::Scoped;
-use crate::glob;
-use crate::model::{Flow, Marks, Value};
+use crate::model::{Flow, Marks, Text, Value};
 use crate::syntax::UNKNOWN;
 use crate::syntax::bash::tree::{Parameter, Part};
+use crate::{glob, path};
 
 /// A pattern is tried against every stretch of a value, so longer values are left unknown.
 const PATTERN_BYTES: usize = 512;
@@ -22,21 +23,10 @@ impl Bash<'_, '_> {
         quoted: bool,
         state: &mut State,
     ) -> Followed<()> {
-        let key = parameter.index.as_ref().map(|index| self.subscript(index, state)).transpose()?;
+        let key = self.key_of(parameter, quoted, state)?;
         let selector = key.as_deref().unwrap_or(&parameter.name);
         let many = matches!(selector, "@" | "*");
-        let mut values = self.look_up(&parameter.name, key.as_deref(), state);
-        values = match (parameter.prefix, values) {
-            (Some('!'), Some(names)) if !many => names.first().and_then(|name| self.look_up(&name.text, None, state)),
-            (Some('#'), Some(values)) if values.iter().all(Value::is_known) => {
-                let length =
-                    if many { values.len() } else { values.iter().map(|value| value.text.chars().count()).sum() };
-                Some(vec![Value::new(length.to_string())])
-            }
-            (Some('#'), _) => Some(vec![Value::unknown(Flow::default())]),
-            (Some(_), values) => Some(vec![Value::joined(values.iter().flatten(), "").obscured()]),
-            (None, values) => values,
-        };
+        let mut values = self.prefixed_values(parameter, key.as_deref(), many, state)?;
 
         let word = parameter.operands.first().map_or(&[] as &[Part], Vec::as_slice);
         let operator =
@@ -46,11 +36,8 @@ impl Bash<'_, '_> {
             // A variable that hookguard's environment lacks is probably unset in the shell too.
             let unset =
                 values.as_ref().is_none_or(|values| values.iter().all(|value| empty_counts && value.text.is_empty()));
-            let doubt = if values.as_ref().is_some_and(|values| values.iter().all(Value::is_known)) {
-                Marks::NONE
-            } else {
-                Marks::GUESSED
-            };
+            let is_certain = values.as_ref().is_some_and(|values| values.iter().all(Value::is_known));
+            let doubt = if is_certain { Marks::NONE } else { Marks::GUESSED };
             if unset == (operator == "+") {
                 self.perhaps(|this| this.expand_whole(word, &mut state.clone()))?;
                 values = if unset { Some(vec![Value::default().marked(doubt)]) } else { values };
@@ -59,7 +46,8 @@ impl Bash<'_, '_> {
                 state.env.set(&parameter.name, value.clone(), self.site);
                 values = Some(vec![value]);
             } else {
-                state.env.altered |= doubt != Marks::NONE;
+                // zsh does not split the word as bash does.
+                state.env.altered |= !is_certain || (state.options.zsh && !quoted);
                 if quoted {
                     fields.push_expanded(&Value::default().marked(doubt), true);
                 }
@@ -76,6 +64,9 @@ impl Bash<'_, '_> {
         if !matches!(operator, "" | "-" | "=" | "+") {
             values = self.transform(parameter, values, many, state)?;
         }
+        for modifier in &parameter.modifiers {
+            values = values.iter().map(|value| modified(value, *modifier, &state.env.cwd)).collect();
+        }
         if selector == "*" && quoted {
             let separator =
                 state.env.value("IFS", self.site).map_or(" ".to_owned(), |ifs| ifs.text.chars().take(1).collect());
@@ -84,13 +75,74 @@ impl Bash<'_, '_> {
         if values.is_empty() && !many {
             values.push(Value::default());
         }
+        self.push_values(parameter, &values, fields, quoted, state)
+    }
+
+    /// Which item of an array is wanted, if not the first.
+    fn key_of(&mut self, parameter: &Parameter, quoted: bool, state: &mut State) -> Followed<Option<String>> {
+        let is_array = state.env.variables.get(&parameter.name).is_some_and(|variable| variable.is_array);
+        Ok(match &parameter.index {
+            Some(index) => {
+                let key = self.subscript(index, state)?;
+                // In zsh, a subscript of a plain variable picks characters, which are left unknown.
+                let picks_characters = state.options.zsh && !is_array && !matches!(key.as_str(), "@" | "*");
+                Some(if picks_characters { Text::unknown().into() } else { key })
+            }
+            // In zsh, an array's name stands for all of it.
+            None if state.options.zsh && is_array => Some(if quoted { "*" } else { "@" }.to_owned()),
+            None => None,
+        })
+    }
+
+    fn prefixed_values(
+        &mut self,
+        parameter: &Parameter,
+        key: Option<&str>,
+        many: bool,
+        state: &State,
+    ) -> Followed<Option<Vec<Value>>> {
+        let values = self.look_up(&parameter.name, key, state);
+        let is_known = values.as_ref().is_some_and(|values| values.iter().all(Value::is_known));
+        // Each of these can run code that is in a variable's value.
+        if parameter.operator == "?!"
+            || parameter.prefix == Some('(')
+            || parameter.globs
+            || (parameter.prefix == Some('!') && !is_known)
+        {
+            self.recorder.note_unfollowed("${", &state.env)?;
+        }
+        Ok(match (parameter.prefix, values) {
+            (Some('!'), Some(names)) if !many => names.first().and_then(|name| self.look_up(&name.text, None, state)),
+            (Some('#'), Some(values)) if is_known => {
+                let length =
+                    if many { values.len() } else { values.iter().map(|value| value.text.chars().count()).sum() };
+                Some(vec![Value::new(length.to_string())])
+            }
+            (Some('#'), _) => Some(vec![unknown_number()]),
+            (Some(_), values) => Some(vec![Value::joined(values.iter().flatten(), "").obscured()]),
+            (None, values) => values,
+        })
+    }
+
+    fn push_values(
+        &mut self,
+        parameter: &Parameter,
+        values: &[Value],
+        fields: &mut Fields,
+        quoted: bool,
+        state: &State,
+    ) -> Followed<()> {
+        let is_like_bash = !state.options.zsh;
+        let splits = parameter.splits || (!quoted && (is_like_bash || state.options.splits_words));
+        let globs = !quoted && (is_like_bash || parameter.globs);
         self.recorder.spend(Budget::Words, values.len())?;
         for (index, value) in values.iter().enumerate() {
             self.recorder.spend_on(value)?;
             if index > 0 {
                 fields.separate();
             }
-            fields.push_expanded(value, quoted);
+            // An empty value that is not quoted makes no word.
+            fields.push_result(value, splits || (!quoted && value.text.is_empty()), globs);
         }
         Ok(())
     }
@@ -103,7 +155,8 @@ impl Bash<'_, '_> {
             ("#", _) if arguments.iter().all(Value::is_known) => {
                 return Some(vec![Value::new(arguments.len().to_string())]);
             }
-            ("#" | "?" | "$" | "!" | "-", _) => return Some(vec![Value::unknown(Flow::default())]),
+            ("#" | "?" | "$" | "!", _) => return Some(vec![unknown_number()]),
+            ("-", _) => return Some(vec![Value::unknown(Flow::default())]),
             // Only `sh -c code name` sets it.
             (_, Ok(0)) if !state.env.variables.contains_key(name) => {
                 return Some(vec![Value::unknown(Flow::default())]);
@@ -144,6 +197,11 @@ impl Bash<'_, '_> {
         let mut operands = parameter.operands.iter();
         let first = operands.next().map_or(Ok(String::new()), |parts| self.expand_pattern(parts, state))?;
         let second = operands.next().map(|parts| self.expand_whole(parts, state)).transpose()?;
+        if operator == ":" {
+            for bound in std::iter::once(&Value::new(&first)).chain(&second) {
+                self.take_as_number(bound, state)?;
+            }
+        }
         let bounds = || {
             Some((
                 first.trim().parse().ok()?,
@@ -153,7 +211,10 @@ impl Bash<'_, '_> {
         if operator.ends_with('?') {
             return Ok(values);
         }
-        if let Some((offset, length)) = bounds().filter(|_| operator == ":" && many) {
+        if let Some((offset, length)) = bounds()
+            && operator == ":"
+            && many
+        {
             // `$@` counts from 1.
             let offset = if parameter.index.is_none() && offset > 0 { offset - 1 } else { offset };
             return Ok(slice(&values, offset, length).to_vec());
@@ -193,6 +254,26 @@ impl Bash<'_, '_> {
         }
         Ok(changed)
     }
+}
+
+/// Applies one of zsh's modifiers.
+fn modified(value: &Value, modifier: char, cwd: &str) -> Value {
+    let text = value.text.as_str();
+    let extension = text.rsplit_once('.').filter(|(_, extension)| !extension.contains('/'));
+    let changed = match modifier {
+        _ if !value.is_known() => return value.obscured(),
+        'h' => {
+            path::parent(text.trim_end_matches('/')).unwrap_or(if text.starts_with('/') { "/" } else { "." }).to_owned()
+        }
+        't' => path::name(text).to_owned(),
+        'r' => extension.map_or(text, |(stem, _)| stem).to_owned(),
+        'e' => extension.map_or("", |(_, extension)| extension).to_owned(),
+        'l' => text.to_lowercase(),
+        'u' => text.to_uppercase(),
+        'a' | 'A' | 'P' => path::join(cwd, text),
+        _ => return value.obscured(),
+    };
+    value.with_text(changed)
 }
 
 fn slice<T>(items: &[T], offset: i64, length: Option<i64>) -> &[T] {

@@ -22,6 +22,7 @@ struct Destination {
 impl Bash<'_, '_> {
     pub(super) fn redirected(&mut self, command: &Command, mut state: State) -> Followed<Vec<State>> {
         let outer_sinks = self.sinks.len();
+        let feeds_pipe = std::mem::take(&mut state.options.feeds_pipe);
         if command.redirects.is_empty() {
             let states = self.bare_command(&command.kind, state)?;
             return self.drain_sinks(outer_sinks, states);
@@ -37,6 +38,9 @@ impl Bash<'_, '_> {
         // `$(< file)` is the file's contents, and so is `< file` alone in zsh.
         if let Some(input) = state.env.input().filter(|_| new_input && words.is_some_and(<[Word]>::is_empty)) {
             state.print(&input);
+            if state.options.zsh {
+                self.recorder.note_unfollowed("<", &state.env)?;
+            }
         }
         let diverted = destinations.iter().any(|destination| destination.standard_output);
         let outer_output = diverted.then(|| std::mem::take(&mut state.output));
@@ -44,7 +48,11 @@ impl Bash<'_, '_> {
         let mut outputs = Vec::new();
         for state in &mut states {
             if let Some(outer_output) = &outer_output {
-                outputs.push(Rc::unwrap_or_clone(std::mem::replace(&mut state.output, Rc::clone(outer_output))));
+                let output = Rc::unwrap_or_clone(std::mem::replace(&mut state.output, Rc::clone(outer_output)));
+                if feeds_pipe {
+                    state.print(&output);
+                }
+                outputs.push(output);
             }
             if new_input && !lasting {
                 state.env.stdin = outer.stdin.clone();
@@ -68,6 +76,8 @@ impl Bash<'_, '_> {
     }
 
     fn open(&mut self, redirect: &Redirect, destinations: &mut Vec<Destination>, state: &mut State) -> Followed<()> {
+        // `{name}>file` sets a variable, which might be `PATH`.
+        state.env.altered |= redirect.descriptor.is_none();
         let standard_output = redirect.descriptor == Some(1);
         let mut write_to = |file: Value, how: How| destinations.push(Destination { file, how, standard_output });
         let input = match &redirect.target {
@@ -118,6 +128,11 @@ impl Bash<'_, '_> {
             },
         };
         match redirect.descriptor {
+            // zsh reads each source of input in turn.
+            Some(0) if state.options.zsh => {
+                let earlier = state.env.input();
+                state.env.feed(Value::joined(earlier.as_deref().into_iter().chain([&input]), ""));
+            }
             Some(0) => state.env.feed(input),
             Some(number) => self.recorder.remember(&format!("/dev/fd/{number}"), &input, false, &state.env)?,
             None => {}

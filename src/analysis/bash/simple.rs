@@ -54,6 +54,10 @@ impl Bash<'_, '_> {
                 state.env.update(&assignment.name, self.site, |variable| variable.exported = true);
             }
         }
+        // What a function or builtin alters outlasts the variables that are set for it.
+        let is_in_shell = values.first().is_some_and(|name| {
+            state.env.functions.contains_key(name.text.as_str()) || super::builtins::find(&name.text).is_some()
+        });
         let mut states = self.expand_alias(name, &values, &state)?;
         states.extend(self.dispatch(values, state, true)?);
         for state in &mut states {
@@ -62,7 +66,7 @@ impl Bash<'_, '_> {
                 let hidden: Vec<_> =
                     assignments.iter().map(|it| (it.name.clone(), before.variables.get(&it.name).cloned())).collect();
                 state.restore(hidden.iter().map(|(name, variable)| (name, variable)));
-                state.env.altered = before.altered;
+                state.env.altered = before.altered || (is_in_shell && state.env.altered);
             }
         }
         Ok(states)
@@ -82,7 +86,7 @@ impl Bash<'_, '_> {
         Ok(states.into_iter().map(|after| State { aliases: Rc::clone(&state.aliases), ..after }).collect())
     }
 
-    pub(super) fn dispatch(&mut self, words: Vec<Value>, state: State, functions: bool) -> Followed<Vec<State>> {
+    pub(super) fn dispatch(&mut self, mut words: Vec<Value>, state: State, functions: bool) -> Followed<Vec<State>> {
         let Some(name) = words.first().map(|word| word.text.to_string()) else {
             return Ok(vec![state]);
         };
@@ -107,15 +111,27 @@ impl Bash<'_, '_> {
             self.recorder.amend(Some(command), |command| command.writes_are_known = true);
             return builtin(self, &super::builtins::Invocation { command, arguments }, state);
         }
+        if state.options.zsh && matches!(name.as_str(), "echo" | "print") {
+            words = as_bash_echo(words);
+        }
         let outcome = self.programs.run(self.recorder, words, &state.env)?;
         Ok(state.after(outcome))
     }
 }
 
+/// zsh's `echo` and `print` apply escapes unasked.
+fn as_bash_echo(mut words: Vec<Value>) -> Vec<Value> {
+    let is_raw = words.get(1).is_some_and(|option| matches!(option.text.as_str(), "-E" | "-r" | "-R"));
+    if !is_raw && words.iter().any(|word| word.text.contains('\\')) {
+        words.insert(1, Value::new("-e"));
+    }
+    words
+}
+
 impl State {
     pub(super) fn after(mut self, outcome: Outcome) -> Vec<Self> {
         self.print(&outcome.output);
-        self.absence = outcome.absence;
+        (self.absence, self.storing) = (outcome.absence, outcome.stored);
         let Some(switch) = outcome.switch else {
             return vec![self.with_status(outcome.status)];
         };

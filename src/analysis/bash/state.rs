@@ -4,16 +4,20 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::Bash;
-use crate::analysis::env::{Absence, Env, Status, Variable};
+use crate::analysis::env::{Absence, Env, Status, Stored, Variable};
 use crate::analysis::error::EffectsError;
 use crate::analysis::error::Followed;
 use crate::analysis::recorder::Budget;
-use crate::limits;
 use crate::model::{Marks, Value};
+use crate::{limits, path};
 
 /// Up to this many states are kept apart exactly.
 const EXACT_STATES: usize = 16;
-/// Past that, this many values of each variable are kept.
+/// With more variables than this, states are thinned at once.
+const MANY_VARIABLES: usize = 64;
+/// Past this many directories, those in one folder count as one unknown directory in it.
+const EXACT_DIRECTORIES: usize = 64;
+/// When states are thinned, this many values of each variable are kept.
 const KEPT_VALUES: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +36,10 @@ pub struct Options {
     pub exits_on_error: bool,
     pub dotglob: bool,
     pub globstar: bool,
+    /// zsh has been told to split variables as bash does.
+    pub splits_words: bool,
+    /// The command is a stage of a pipeline other than the last. zsh feeds the next one whatever it redirects.
+    pub feeds_pipe: bool,
 }
 
 #[derive(Clone)]
@@ -43,20 +51,35 @@ pub struct State {
     pub hidden: Rc<BTreeMap<String, Option<Rc<Variable>>>>,
     pub aliases: Rc<BTreeMap<String, Value>>,
     pub directories: Vec<Rc<str>>,
+    /// The directory that the innermost `for` loop began in.
+    pub loop_start: Option<Rc<str>>,
     pub options: Options,
     pub jump: Option<Jump>,
     pub status: Status,
     /// What the status says about a file.
     pub absence: Option<Absence>,
+    /// What git holds safe if the status is success.
+    pub storing: Option<Rc<Stored>>,
     /// What the enclosing subshell or redirection has been sent so far.
     pub output: Rc<Value>,
 }
 
 impl State {
     pub fn new(env: Env, arguments: Vec<Value>) -> Self {
-        let (hidden, aliases, directories, options, jump, absence, output) = Default::default();
-        let arguments = Rc::new(arguments);
-        Self { env, arguments, hidden, aliases, directories, options, jump, status: Status::Succeeded, absence, output }
+        Self {
+            env,
+            arguments: Rc::new(arguments),
+            hidden: Rc::default(),
+            aliases: Rc::default(),
+            directories: Vec::new(),
+            loop_start: None,
+            options: Options::default(),
+            jump: None,
+            status: Status::Succeeded,
+            absence: None,
+            storing: None,
+            output: Rc::default(),
+        }
     }
 
     pub fn with_status(self, status: Status) -> Self {
@@ -67,6 +90,11 @@ impl State {
     fn given(mut self, status: Status) -> Self {
         if let Some(absence) = self.absence.take().filter(|absence| absence.status == status) {
             self.env.absent = Some(absence.path);
+        }
+        if let Some(stored) = self.storing.take()
+            && status == Status::Succeeded
+        {
+            self.env.stored = Some(stored);
         }
         self.with_status(status)
     }
@@ -85,12 +113,23 @@ impl State {
             && (&self.directories, self.options) == (&other.directories, other.options)
     }
 
+    fn stored_on_success(&self) -> Option<Rc<Stored>> {
+        self.storing.clone().or_else(|| self.env.stored.clone())
+    }
+
     fn absorb(&mut self, other: &Self) {
+        let (own, others) = (self.stored_on_success(), other.stored_on_success());
+        self.storing = match (self.status, other.status) {
+            (Status::Failed, _) => others,
+            (_, Status::Failed) => own,
+            _ => own.filter(|stored| others.as_ref() == Some(stored)),
+        };
         if self.status != other.status {
             self.status = Status::Either;
         }
         self.absence.take_if(|absence| other.absence.as_ref() != Some(absence));
         self.env.absent.take_if(|path| other.env.absent.as_ref() != Some(path));
+        self.env.stored.take_if(|stored| other.env.stored.as_ref() != Some(stored));
         if self.output != other.output {
             self.output = Rc::new(Value::either(&[self.output.as_ref().clone(), other.output.as_ref().clone()]));
         }
@@ -148,13 +187,15 @@ impl Bash<'_, '_> {
         let mut merged = Vec::<State>::new();
         for state in states {
             self.recorder
-                .spend(Budget::Bytes, merged.len() + 64 * state.env.variables.len() + state.output.text.len() / 16)?;
+                .spend(Budget::Bytes, merged.len() + 4 * state.env.variables.len() + state.output.text.len() / 16)?;
             match merged.iter_mut().find(|known| known.is_like(&state)) {
                 Some(known) => known.absorb(&state),
                 None => merged.push(state),
             }
         }
-        if merged.len() <= EXACT_STATES {
+        // Comparing states costs more with each variable.
+        let has_many_variables = merged.iter().any(|state| state.env.variables.len() > MANY_VARIABLES);
+        if merged.len() <= if has_many_variables { 2 } else { EXACT_STATES } {
             return Ok(merged);
         }
         let mut thinned = Vec::new();
@@ -169,7 +210,8 @@ impl Bash<'_, '_> {
 
 /// Replaces many states by a few in which every directory, and every value of each variable, still occurs.
 /// Which values go together is lost.
-fn thin(states: Vec<State>) -> Followed<Vec<State>> {
+fn thin(mut states: Vec<State>) -> Followed<Vec<State>> {
+    blur_directories(&mut states);
     let mut bases = Vec::<State>::new();
     for state in &states {
         let same = |base: &&mut State| {
@@ -198,6 +240,24 @@ fn thin(states: Vec<State>) -> Followed<Vec<State>> {
     Ok(thinned.collect())
 }
 
+fn blur_directories(states: &mut [State]) {
+    let directories: BTreeSet<Rc<str>> = states.iter().map(|state| Rc::clone(&state.env.cwd)).collect();
+    if directories.len() <= EXACT_DIRECTORIES {
+        return;
+    }
+    let mut counts = BTreeMap::<_, usize>::new();
+    for directory in &directories {
+        *counts.entry(path::parent(directory)).or_default() += 1;
+    }
+    for state in states {
+        if let Some(parent) = path::parent(&state.env.cwd)
+            && counts.get(&Some(parent)).is_some_and(|count| *count > EXACT_STATES)
+        {
+            state.env.cwd = Value::new(parent).unknown_entry().text.as_str().into();
+        }
+    }
+}
+
 fn values_of(name: &str, states: &[State]) -> Vec<Option<Rc<Variable>>> {
     let mut values = Vec::new();
     for value in states.iter().map(|state| state.env.variables.get(name).cloned()) {
@@ -214,7 +274,7 @@ fn values_of(name: &str, states: &[State]) -> Vec<Option<Rc<Variable>>> {
         let dropped = values.split_off(KEPT_VALUES - 1);
         let items = dropped.iter().flatten().flat_map(|variable| &variable.items).map(|item| &item.1);
         let rest = Value::joined(items, "").obscured().marked(Marks::OPAQUE);
-        values.push(Some(Rc::new(Variable { items: vec![("0".to_owned(), rest)], exported: true })));
+        values.push(Some(Rc::new(Variable { items: vec![("0".to_owned(), rest)], exported: true, is_array: false })));
     }
     values
 }

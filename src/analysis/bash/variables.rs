@@ -75,6 +75,7 @@ impl Bash<'_, '_> {
         if let [Part::Array(words)] = value.as_slice() {
             let items = self.array_items(words, state)?;
             state.env.update(name, self.site, |variable| {
+                variable.is_array = true;
                 variable.items.retain(|_| *append);
                 items.into_iter().for_each(|(key, value)| variable.put(key, value));
             });
@@ -83,6 +84,11 @@ impl Bash<'_, '_> {
         let key = index.as_ref().map_or(Ok("0".to_owned()), |index| self.subscript(index, state))?;
         let value = self.expand_assigned(value, state)?;
         self.follow_subscript(&value, state)?;
+        // In zsh, a subscript of a plain variable picks characters, and adding to an array makes a new item.
+        let is_array = state.env.variables.get(name).is_some_and(|variable| variable.is_array);
+        let is_exact = !state.options.zsh || (index.is_some() == is_array);
+        let value = if is_exact { value } else { value.marked(Marks::GUESSED) };
+        state.env.altered |= !is_exact;
         state.env.update(name, self.site, |variable| variable.assign(key, value, *append));
         Ok(())
     }
@@ -104,9 +110,18 @@ impl Bash<'_, '_> {
 
     /// An array's key. A name stands for its value when that is a number.
     pub(super) fn subscript(&mut self, parts: &[Part], state: &mut State) -> Followed<String> {
-        let key = self.expand_whole(parts, state)?.text.trim().to_owned();
+        let key = self.expand_whole(parts, state)?;
+        if !matches!(key.text.as_str(), "@" | "*") {
+            self.take_as_number(&key, state)?;
+        }
+        let key = key.text.trim().to_owned();
         let number = state.env.variables.get(&key).and_then(|variable| variable.items.first()).map(|item| &item.1.text);
-        Ok(number.filter(|text| text.parse::<i64>().is_ok() || !text.is_known()).map_or(key, Text::to_string))
+        let key = number.filter(|text| text.parse::<i64>().is_ok() || !text.is_known()).map_or(key, Text::to_string);
+        // zsh counts from 1.
+        Ok(match key.parse::<usize>() {
+            Ok(number) if state.options.zsh && number > 0 => (number - 1).to_string(),
+            _ => key,
+        })
     }
 }
 
@@ -215,10 +230,26 @@ fn read_array(this: &mut Bash, call: &Invocation, mut state: State) -> Followed<
 
 fn printf(this: &mut Bash, call: &Invocation, mut state: State) -> Followed<Vec<State>> {
     let text = handlers::formatted(this.recorder, &call.arguments.operands)?;
+    if let Some((format, arguments)) = call.arguments.operands.split_first() {
+        let conversions =
+            format.text.split('%').skip(1).filter_map(|rest| rest.chars().find(char::is_ascii_alphabetic));
+        let (assigns, counts) = conversions.fold((false, false), |(assigns, counts), letter| {
+            (assigns || letter == 'n', counts || !"sbqc".contains(letter))
+        });
+        // `%n` sets a variable, and zsh works out a number as an expression.
+        if assigns {
+            state.env.altered = true;
+            this.recorder.note_unfollowed("printf", &state.env)?;
+        } else if state.options.zsh && (counts || format.text.contains('*')) {
+            arguments.iter().try_for_each(|argument| this.take_as_number(argument, &mut state))?;
+        }
+    }
     match call.arguments.value("-v") {
         Some(name) => state.env.set(&name.text, text, this.site),
         None => {
-            this.recorder.amend(Some(call.command), |command| command.described = true);
+            let is_plain =
+                call.arguments.flags.is_empty() && !this.recorder.lists_outside(&call.arguments.words, &state.env);
+            this.recorder.amend(Some(call.command), |command| command.described = is_plain);
             return Ok(state.after(Outcome { status: Status::Succeeded, ..Outcome::new(text) }));
         }
     }

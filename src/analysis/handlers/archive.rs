@@ -37,7 +37,9 @@ pub fn tar(recorder: &mut Recorder, call: &mut Call) -> Followed<()> {
     }
     if ["-c", "-r", "-u"].iter().any(|mode| arguments.has(mode)) {
         call.outputs.extend(archive);
-        return pack(recorder, call, &arguments.operands, true, arguments.has("--remove-files"));
+        let added = arguments.flags.iter().filter(|flag| flag.is("--add-file")).filter_map(|flag| flag.value.clone());
+        let members: Vec<Value> = added.chain(arguments.operands.iter().cloned()).collect();
+        return pack(recorder, call, &members, true, arguments.has("--remove-files"));
     }
     if let Some(archive) = archive {
         call.read_input(recorder, &archive, false)?;

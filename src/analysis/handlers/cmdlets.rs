@@ -7,7 +7,7 @@ use crate::analysis::programs::{Call, Via};
 use crate::analysis::recorder::Recorder;
 use crate::host::FileKind;
 use crate::model::Found;
-use crate::model::{Flow, Value};
+use crate::model::{Flow, Marks, Value};
 use crate::model::{How, Target};
 use crate::path;
 
@@ -116,6 +116,8 @@ pub fn rename(recorder: &mut Recorder, call: &mut Call) -> Followed<()> {
 
 /// Get-ChildItem lists files as `find` does.
 pub fn child_items(recorder: &mut Recorder, call: &mut Call) -> Followed<()> {
+    // Items from the pipeline are paths to list too.
+    call.described &= call.env.stdin.is_none();
     let mut filter = call.filter();
     filter.depth = (!call.arguments.has("-recurse")).then_some(1);
     filter.narrowed = call.arguments.has("-directory") && filter.include.is_empty();
@@ -202,5 +204,16 @@ pub fn start_process(recorder: &mut Recorder, call: &mut Call) -> Followed<()> {
     let program = program.with_text(recorder.windows_path(&program.text, &call.env));
     let words = [program].into_iter().chain(words.into_iter().map(|word| line.with_text(word)));
     call.outcome = Some(call.run(recorder, words.collect())?);
+    Ok(())
+}
+
+/// A property that is picked out, such as `Parent`, may be any other item.
+pub fn select_object(_: &mut Recorder, call: &mut Call) -> Followed<()> {
+    if call.arguments.has("-expandproperty") {
+        let property = call.arguments.value("-expandproperty").map(|name| name.text.to_lowercase());
+        if !matches!(property.as_deref(), Some("fullname" | "name" | "path" | "line")) {
+            call.prints(call.data().obscured().marked(Marks::OPAQUE));
+        }
+    }
     Ok(())
 }

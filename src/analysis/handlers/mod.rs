@@ -2,12 +2,14 @@
 
 mod archive;
 mod cmdlets;
+mod fd;
 mod find;
 mod git;
-mod git_settings;
 pub mod inline;
+mod languages;
 mod network;
 mod output;
+mod quirks;
 mod runners;
 mod search;
 mod text;
@@ -39,7 +41,7 @@ pub fn function(handler: Handler) -> fn(&mut Recorder, &mut Call) -> Followed<()
         Handler::Zip => archive::zip,
         Handler::Unzip => archive::unzip,
         Handler::Find => find::find,
-        Handler::Fd => find::fd,
+        Handler::Fd => fd::fd,
         Handler::Ls => output::ls,
         Handler::Rm => output::rm,
         Handler::Mkdir => output::mkdir,
@@ -58,8 +60,6 @@ pub fn function(handler: Handler) -> fn(&mut Recorder, &mut Call) -> Followed<()
         Handler::Basename => output::basename,
         Handler::Realpath => output::realpath,
         Handler::Readlink => output::readlink,
-        Handler::GitRevParse => output::git_rev_parse,
-        Handler::Grep => search::search,
         Handler::Sed => text::sed,
         Handler::Awk => text::awk,
         Handler::Cut => text::cut,
@@ -78,21 +78,6 @@ pub fn function(handler: Handler) -> fn(&mut Recorder, &mut Call) -> Followed<()
         Handler::TmuxSendKeys => runners::send_keys,
         Handler::Pwsh => powershell::launch,
         Handler::Cmd => powershell::cmd,
-        Handler::Git => git_settings::follow,
-        Handler::GitConfig => git_settings::config,
-        Handler::GitDiscard => git::forced,
-        Handler::GitLog => git::history,
-        Handler::GitShow => git::history,
-        Handler::GitLsFiles => git::list_files,
-        Handler::GitWorktreeRemove => git::remove_worktree,
-        Handler::GitCheckout => git::checkout,
-        Handler::GitClean => git::clean,
-        Handler::GitFetch => git::fetch,
-        Handler::GitGrep => git::grep,
-        Handler::GitPush => git::push,
-        Handler::GitRestore => git::restore,
-        Handler::GitRm => git::rm,
-        Handler::GitSwitch => git::switch,
         Handler::SetContent => cmdlets::set_content,
         Handler::AddContent => cmdlets::add_content,
         Handler::TeeObject => cmdlets::tee_object,
@@ -107,5 +92,39 @@ pub fn function(handler: Handler) -> fn(&mut Recorder, &mut Call) -> Followed<()
         Handler::GetChildItem => cmdlets::child_items,
         Handler::GetItem => cmdlets::same_paths,
         Handler::ForEachObject => cmdlets::for_each,
+        Handler::Grep => search::grep,
+        Handler::Rg => search::rg,
+        Handler::Diff => search::diff,
+        Handler::Strings => quirks::strings,
+        Handler::Tree => quirks::tree,
+        Handler::Kill => quirks::kill,
+        Handler::RclonePurge => transfer::rclone_purge,
+        Handler::Date => quirks::date,
+        Handler::GhQuery => network::gh_query,
+        Handler::GhApi => network::gh_api,
+        Handler::Rclone => transfer::rclone,
+        Handler::SelectObject => cmdlets::select_object,
+        Handler::Git => git::any_subcommand,
+        Handler::GitConfig => git::config,
+        Handler::GitFetch => git::fetch,
+        Handler::GitPush => git::push,
+        Handler::GitGrep => git::reading::grep,
+        Handler::GitLog => git::reading::log,
+        Handler::GitLsFiles => git::reading::list_files,
+        Handler::GitRevParse => git::reading::rev_parse,
+        Handler::GitShow => git::reading::show,
+        Handler::GitAdd => git::stored::add,
+        Handler::GitBranch => git::stored::branch,
+        Handler::GitCommit => git::stored::commit,
+        Handler::GitStash => git::stored::stash,
+        Handler::GitCheckout => git::work_tree::checkout,
+        Handler::GitClean => git::work_tree::clean,
+        Handler::GitDiscard => git::work_tree::discard,
+        Handler::GitReadTree => git::work_tree::read_tree,
+        Handler::GitReset => git::work_tree::reset,
+        Handler::GitRestore => git::work_tree::restore,
+        Handler::GitRm => git::work_tree::rm,
+        Handler::GitSwitch => git::work_tree::switch,
+        Handler::GitWorktreeRemove => git::work_tree::remove_worktree,
     }
 }

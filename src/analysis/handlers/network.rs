@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::languages::jq;
 use crate::analysis::error::Followed;
 use crate::analysis::programs::Call;
 use crate::analysis::recorder::Recorder;
@@ -70,4 +71,42 @@ pub fn ssh_keygen(recorder: &mut Recorder, call: &mut Call) -> Followed<()> {
         recorder.touch(Target::new(How::Overwrite), file, call.actor())?;
     }
     Ok(())
+}
+
+/// A question to GitHub. Its `--jq` program could print the environment, and a URL could name any host.
+pub fn gh_query(_: &mut Recorder, call: &mut Call) -> Followed<()> {
+    let arguments = &call.arguments;
+    let values =
+        |name: &'static str| arguments.flags.iter().filter(move |flag| flag.is(name)).flat_map(|flag| &flag.value);
+    let is_on_github = |word: &Value| !word.text.contains("://") || word.text.starts_with("https://github.com/");
+    let names_no_host =
+        |repository: &Value| repository.text.matches('/').count() == 1 && !repository.text.contains(':');
+    // An operand too may be `HOST/OWNER/NAME`.
+    let starts_with_host = |word: &Value| {
+        word.text.split_once('/').is_some_and(|(first, _)| first.contains(['.', '@']) || first == "localhost")
+    };
+    call.described &= !arguments.operands.iter().any(starts_with_host)
+        && values("--jq").all(|program| jq::only_filters(&program.text))
+        && values("--repo").all(names_no_host)
+        && arguments.operands.iter().all(is_on_github);
+    Ok(())
+}
+
+/// `gh api` only asks if it gets a repository's pull requests, issues, commits, runs or community files.
+pub fn gh_api(recorder: &mut Recorder, call: &mut Call) -> Followed<()> {
+    let is_question = |endpoint: &Value| {
+        let route = endpoint.text.split('?').next().unwrap_or_default();
+        let names: Vec<&str> = path::names(route).collect();
+        !route.contains(['%', '\\', '#'])
+            && !names.contains(&"..")
+            && matches!(
+                names.as_slice(),
+                ["repos", _, _, "pulls" | "issues" | "commits" | "check-runs" | "compare", ..]
+                    | ["repos", _, _, "actions", "runs" | "jobs" | "workflows", ..]
+                    | ["repos", _, _, "readme"]
+                    | ["repos", _, _, "contents", ".github", ..]
+            )
+    };
+    call.described &= matches!(call.arguments.operands.as_slice(), [endpoint] if is_question(endpoint));
+    gh_query(recorder, call)
 }

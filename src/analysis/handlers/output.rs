@@ -7,7 +7,6 @@ use crate::analysis::error::Followed;
 use crate::analysis::programs::{Call, decode_base64};
 use crate::analysis::recorder::{Budget, Recorder};
 use crate::catalog::Role;
-use crate::host::git;
 use crate::model::CommandKind;
 use crate::model::Text;
 use crate::model::{Filter, Found};
@@ -23,26 +22,33 @@ fn escapes(text: &str) -> String {
 }
 
 /// Its words, with escapes applied under `-e`.
-pub fn echo(_: &mut Recorder, call: &mut Call) -> Followed<()> {
+pub fn echo(recorder: &mut Recorder, call: &mut Call) -> Followed<()> {
+    recorder
+        .amend(Some(call.command), |command| command.only_echoes = call.described && call.written_name().is_known());
     let is_option = |word: &&Value| {
         word.text.strip_prefix('-').is_some_and(|rest| !rest.is_empty() && rest.bytes().all(|b| b"neE".contains(&b)))
     };
     let options: String = call.arguments.rest().iter().take_while(is_option).map(|word| word.text.as_str()).collect();
     let mut line = Value::joined(call.arguments.rest().iter().skip_while(is_option), " ");
     if options.contains('e') {
-        line.text = escapes(&line.text.replace("\\0", "\\")).into();
+        line = line.with_text(escapes(&line.text.replace("\\0", "\\")));
+    }
+    // Shells disagree on what echo makes of a backslash, and of a lone dash.
+    if call.arguments.rest().iter().any(|word| word.text.contains('\\') || word.text == "-") {
+        line.flow.marks |= Marks::GUESSED;
     }
     line.text.extend((!options.contains('n')).then_some('\n'));
     call.outcome = Some(Outcome { status: Status::Succeeded, ..Outcome::new(line) });
     Ok(())
 }
 
-/// What `printf` makes of a format and its arguments. Widths are ignored.
+/// What `printf` makes of a format and its arguments. Widths and conversions are ignored, so with any it is a guess.
 pub fn formatted(recorder: &mut Recorder, words: &[Value]) -> Followed<Value> {
     let Some((format, arguments)) = words.split_first() else {
         return Ok(Value::default());
     };
     let mut output = Value { flow: Flow::of_all(words), span: format.span, ..Value::default() };
+    output.flow.marks -= Marks::NUMBER;
     let mut arguments = arguments.iter().map(|argument| argument.text.as_str());
     loop {
         recorder.spend(Budget::Bytes, format.text.len())?;
@@ -52,6 +58,9 @@ pub fn formatted(recorder: &mut Recorder, words: &[Value]) -> Followed<Value> {
             output.text.push_str(&escapes(literal));
             let mut after =
                 directive.trim_start_matches(|next: char| "-+ #.".contains(next) || next.is_ascii_digit()).chars();
+            if after.as_str().len() < directive.len() || !directive.starts_with(['%', 's']) {
+                output.flow.marks |= Marks::GUESSED;
+            }
             match after.next() {
                 Some('%') => output.text.push('%'),
                 Some('b') => output.text.push_str(&escapes(arguments.next().unwrap_or_default())),
@@ -81,7 +90,8 @@ pub fn cat(recorder: &mut Recorder, call: &mut Call) -> Followed<()> {
     if call.arguments.words.len() == 1 && call.env.stdin.is_some() && data.is_known() {
         recorder.amend(Some(call.command), |command| command.kind = CommandKind::Transparent);
     }
-    call.prints(if call.arguments.has("-n") { data.obscured() } else { data });
+    let changes_text = !call.arguments.ignores_case && !call.arguments.flags.is_empty();
+    call.prints(if changes_text { data.obscured() } else { data });
     Ok(())
 }
 
@@ -116,7 +126,8 @@ pub fn decoder(_: &mut Recorder, call: &mut Call) -> Followed<()> {
 
 /// The current directory.
 pub fn pwd(_: &mut Recorder, call: &mut Call) -> Followed<()> {
-    call.prints_line(Value::new(call.env.cwd.as_ref()));
+    let marks = if call.arguments.rest().is_empty() { Marks::NONE } else { Marks::GUESSED };
+    call.prints_line(Value::new(call.env.cwd.as_ref()).marked(marks));
     Ok(())
 }
 
@@ -141,6 +152,7 @@ pub fn located(recorder: &Recorder, names: &[Value], env: &Env) -> Outcome {
 
 /// Where each program is.
 pub fn which(recorder: &mut Recorder, call: &mut Call) -> Followed<()> {
+    call.described &= call.arguments.operands.iter().all(|name| !name.text.contains('/'));
     call.outcome = Some(located(recorder, &call.arguments.operands, &call.env));
     Ok(())
 }
@@ -163,6 +175,25 @@ pub fn test(recorder: &mut Recorder, call: &mut Call) -> Followed<()> {
         Some((last, inside)) if last.text == "]" => inside,
         _ => words,
     };
+    for pair in words.windows(2) {
+        let [test, operand] = pair else { continue };
+        match test.text.as_bytes() {
+            // These look at the shell's variables and options.
+            b"-v" | b"-R" => call.described = false,
+            [b'-', letter] if b"abcdefghkprsuwxGLNOS".contains(letter) => {
+                recorder.touch(Target::new(How::List), operand, call.actor())?;
+            }
+            _ => {}
+        }
+    }
+    for three in words.windows(3) {
+        if let [left, test, right] = three
+            && matches!(test.text.as_str(), "-nt" | "-ot" | "-ef")
+        {
+            recorder.touch(Target::new(How::List), left, call.actor())?;
+            recorder.touch(Target::new(How::List), right, call.actor())?;
+        }
+    }
     call.outcome = Some(Outcome { absence: absence(recorder, words, &call.env), ..Outcome::new(call.usual_output()) });
     Ok(())
 }
@@ -195,7 +226,11 @@ pub fn ls(recorder: &mut Recorder, call: &mut Call) -> Followed<()> {
 fn print_path(call: &mut Call, change: impl FnOnce(&Call, &str) -> Option<String>) -> Followed<()> {
     let Some(word) = call.arguments.operands.first() else { return Ok(()) };
     let changed = if path::is_known(path::name(&word.text)) { change(call, &word.text) } else { None };
-    let flow = Flow { found: Vec::new(), ..word.flow.clone() };
+    let mut flow = Flow { found: Vec::new(), ..word.flow.clone() };
+    // More operands and most options change what is printed.
+    if call.arguments.rest().len() > 1 {
+        flow.marks |= Marks::GUESSED;
+    }
     call.prints_line(Value { flow, text: changed.map_or_else(Text::unknown, Text::from), ..Value::default() });
     Ok(())
 }
@@ -278,21 +313,6 @@ pub fn rm(_: &mut Recorder, call: &mut Call) -> Followed<()> {
 pub fn whoami(recorder: &mut Recorder, call: &mut Call) -> Followed<()> {
     if let Some(user) = call.env.value("USER", recorder.site()) {
         call.prints_line(user.marked(Marks::GUESSED));
-    }
-    Ok(())
-}
-
-/// The top of the work tree, or git's directory.
-pub fn git_rev_parse(recorder: &mut Recorder, call: &mut Call) -> Followed<()> {
-    let suffix = match call.arguments.flags.last().map(|flag| flag.name.as_str()) {
-        Some("--show-toplevel") => "",
-        Some("--git-dir" | "--git-common-dir" | "--absolute-git-dir") => ".git",
-        _ => return Ok(()),
-    };
-    if let Some(root) = git::root(recorder.site().host, &call.env.cwd)
-        && !call.env.remote
-    {
-        call.prints_line(Value::new(path::join(&root, suffix)));
     }
     Ok(())
 }

@@ -2,14 +2,13 @@
 
 use std::rc::Rc;
 
+use super::languages::{Action, Script, awk, jq, sed};
 use crate::analysis::error::Followed;
 use crate::analysis::programs::{Call, Via};
 use crate::analysis::recorder::Recorder;
-use crate::catalog::Language;
 use crate::catalog::Role;
-use crate::model::Arguments;
-use crate::model::{How, Target};
-use crate::model::{Marks, Value};
+use crate::model::{Arguments, How, Marks, Target, Text, Value};
+use crate::syntax::bash;
 
 /// The script of sed or awk, and the operands after it.
 fn script(arguments: &Arguments) -> (Value, &[Value]) {
@@ -21,49 +20,78 @@ fn script(arguments: &Arguments) -> (Value, &[Value]) {
     {
         operands = rest;
     }
+    let is_in_options = arguments.mentions(Role::Pattern) || arguments.mentions(Role::Rules);
     match operands.split_first() {
-        Some((script, files))
-            if !arguments.flags.iter().any(|flag| matches!(flag.role, Role::Pattern | Role::Rules)) =>
-        {
-            (script.clone(), files)
-        }
+        Some((script, files)) if !is_in_options => (script.clone(), files),
         _ => (Value::joined(arguments.values(Role::Pattern), "\n"), operands),
     }
 }
 
-/// Reads or edits the files, and returns the script.
-fn process_files(recorder: &mut Recorder, call: &mut Call) -> Followed<Value> {
+/// Reads or edits the files, then follows what the script does.
+fn run_script(recorder: &mut Recorder, call: &mut Call, in_place: bool, read: impl Fn(&str) -> Script) -> Followed<()> {
     let arguments = Rc::clone(&call.arguments);
-    let (script, files) = script(&arguments);
-    let in_place = call.arguments.switched(Role::InPlace)
-        || call.arguments.value("-i").is_some_and(|library| library.text == "inplace");
+    let (text, files) = script(&arguments);
     for file in files {
         if in_place { call.edit_in_place(recorder, file)? } else { call.read_input(recorder, file, false)? }
     }
-    let is_given = call.arguments.values(Role::Rules).next().is_none() && script.is_known();
-    call.described &= call.arguments.values(Role::Rules).next().is_none();
-    call.contained &= is_given && call.arguments.values(Role::InPlace).next().is_none();
-    Ok(script)
-}
-
-/// Both can write any text at all, so their output is never just a local program's.
-fn composes(call: &mut Call, script: &Value) {
+    let script = read(&text.text);
+    let keeps_backup = arguments.values(Role::InPlace).next().is_some();
+    let is_whole = script.understood && text.is_known() && !arguments.mentions(Role::Rules);
+    if !is_whole || !script.actions.is_empty() || keeps_backup {
+        call.does_more();
+    }
+    let hides_values = is_whole && script.shows_only_names && script.actions.is_empty();
+    for action in script.actions {
+        perform(recorder, call, action, &text)?;
+    }
+    call.edits_text(recorder, &script.adds, &script.removes)?;
+    // Both can write any text at all, so their output is never just a local program's.
     let mut output = call.usual_output().marked(Marks::OPAQUE);
-    if shows_only_names(call, script) {
+    if hides_values {
         output.flow.reads.clear();
     }
     call.prints(output);
+    Ok(())
 }
 
-/// The usual ways to list the names in a file of `NAME=value` lines without their values.
-fn shows_only_names(call: &Call, script: &Value) -> bool {
-    let script: String = script.text.split_whitespace().collect();
-    let blanks_values =
-        script.strip_prefix("s/=.*/").is_some_and(|rest| !rest.contains(['&', '\\', ';']) && rest.ends_with('/'));
-    blanks_values
-        || (script == "{print$1}" && call.arguments.value("-F").is_some_and(|separator| separator.text == "="))
+fn perform(recorder: &mut Recorder, call: &mut Call, action: Action, script: &Value) -> Followed<()> {
+    let data = call.data().obscured();
+    match action {
+        Action::Read(file) => call.read_input(recorder, &script.with_text(file), false)?,
+        Action::Write(file) => recorder.write(How::Overwrite, &script.with_text(file), &data, call.actor())?,
+        Action::Append(file) => recorder.write(How::Append, &script.with_text(file), &data, call.actor())?,
+        Action::RunData => recorder.mark_code(call.command, Marks::OPAQUE),
+        Action::Run(code) | Action::Pipe(code) if bash::parse(&code).is_err() => {}
+        Action::Pipe(code) => {
+            call.env.feed(Value::opaque());
+            return perform(recorder, call, Action::Run(code), script);
+        }
+        Action::Run(code) => {
+            let outcome = call.shell_code(recorder, script.with_text(code), Via::Stream, Vec::new(), &call.env)?;
+            call.inputs.push(outcome.output);
+        }
+    }
+    Ok(())
 }
 
+/// sed, by its script.
+pub fn sed(recorder: &mut Recorder, call: &mut Call) -> Followed<()> {
+    let (in_place, quiet) = (call.arguments.switched(Role::InPlace), call.arguments.has("-n"));
+    run_script(recorder, call, in_place, |text| sed::read(text, quiet))
+}
+
+/// awk, by its program.
+pub fn awk(recorder: &mut Recorder, call: &mut Call) -> Followed<()> {
+    let is = |flag: &str, text: &str| call.arguments.value(flag).is_some_and(|value| value.text == text);
+    let (in_place, splits_at_equals) = (is("-i", "inplace"), is("-F", "=") && !call.arguments.has("-v"));
+    let assignments = call.arguments.flags.iter().filter(|flag| flag.is("-v")).flat_map(|flag| &flag.value);
+    let mut names =
+        assignments.chain(call.arguments.operands.iter().skip(1)).filter_map(|word| word.text.split_once('='));
+    call.described &= names.all(|(name, _)| awk::is_harmless_name(name));
+    run_script(recorder, call, in_place, |text| awk::read(text, splits_at_equals))
+}
+
+/// `cut -d= -f1` shows the names in a file of `NAME=value` lines without their values.
 pub fn cut(_: &mut Recorder, call: &mut Call) -> Followed<()> {
     let is = |flag: &str, text: &str| call.arguments.value(flag).is_some_and(|value| value.text == text);
     if is("-d", "=") && is("-f", "1") && !call.arguments.has("--complement") {
@@ -74,92 +102,10 @@ pub fn cut(_: &mut Recorder, call: &mut Call) -> Followed<()> {
     Ok(())
 }
 
-pub fn awk(recorder: &mut Recorder, call: &mut Call) -> Followed<()> {
-    let script = process_files(recorder, call)?;
-    super::inline::follow(recorder, call, Language::Awk, &script)?;
-    composes(call, &script);
-    Ok(())
-}
-
-pub fn sed(recorder: &mut Recorder, call: &mut Call) -> Followed<()> {
-    let script = process_files(recorder, call)?;
-    for (command, argument) in sed_actions(&script.text) {
-        (call.described, call.contained) = (false, false);
-        let argument = script.with_text(argument);
-        match command {
-            'r' | 'R' => call.read_input(recorder, &argument, false)?,
-            'w' | 'W' => recorder.write(How::Overwrite, &argument, &call.data().obscured(), call.actor())?,
-            'e' if argument.text.is_empty() => recorder.mark_code(call.command, Marks::OPAQUE),
-            'e' => drop(call.shell_code(recorder, argument, Via::Argument, Vec::new(), &call.env)?),
-            _ => {}
-        }
-    }
-    composes(call, &script);
-    Ok(())
-}
-
-/// The commands in a sed script that read, write or run, each with its argument; `?` for one that is not understood.
-fn sed_actions(script: &str) -> Vec<(char, &str)> {
-    let mut actions = Vec::new();
-    let mut rest = script;
-    while let Some(command) = rest.chars().next() {
-        rest = rest.get(command.len_utf8()..).unwrap_or_default();
-        let (line, after_line) = rest.split_once('\n').unwrap_or((rest, ""));
-        match command {
-            '/' => rest = past_delimiter(rest, '/', true),
-            '\\' | 's' | 'y' => {
-                let mut characters = rest.chars();
-                let delimiter = characters.next().unwrap_or('/');
-                rest = past_delimiter(characters.as_str(), delimiter, command != 'y');
-                if command != '\\' {
-                    rest = past_delimiter(rest, delimiter, false)
-                        .trim_start_matches(|flag: char| "gpiImM".contains(flag) || flag.is_ascii_digit());
-                    if let Some(after) = rest.strip_prefix('e') {
-                        actions.push(('e', ""));
-                        rest = after;
-                    }
-                }
-            }
-            'r' | 'R' | 'w' | 'W' | 'e' => {
-                actions.push((command, line.trim()));
-                rest = after_line;
-            }
-            'a' | 'i' | 'c' => rest = past_delimiter(rest, '\n', false),
-            '#' => rest = after_line,
-            ':' | 'b' | 't' | 'T' => rest = rest.trim_start_matches(|next| next != ';' && next != '\n'),
-            _ if command.is_whitespace()
-                || command.is_ascii_digit()
-                || ";,$!{}~+=IMdDgGhHlnNpPqQxzF".contains(command) => {}
-            _ => actions.push(('?', "")),
-        }
-    }
-    actions
-}
-
-fn past_delimiter(text: &str, delimiter: char, is_regex: bool) -> &str {
-    let mut characters = text.chars();
-    while let Some(next) = characters.next() {
-        match next {
-            _ if next == delimiter => break,
-            '\\' => drop(characters.next()),
-            '[' if is_regex => {
-                let inside = characters.as_str().trim_start_matches('^');
-                characters = inside.get(1..).and_then(|set| set.split_once(']')).map_or("", |(_, after)| after).chars();
-            }
-            _ => {}
-        }
-    }
-    characters.as_str()
-}
-
 /// jq can print the environment, and load modules.
 pub fn jq(_: &mut Recorder, call: &mut Call) -> Followed<()> {
-    let reaches_out =
-        |word: &str| matches!(word, "env" | "$ENV" | "import" | "include" | "load" | "load_str" | "strenv");
     let program = call.arguments.operands.first().map_or("", |word| &word.text);
-    call.described &= !program
-        .split(|next: char| !next.is_alphanumeric() && !"$._".contains(next))
-        .any(|word| reaches_out(word.split('.').next().unwrap_or(word)));
+    call.described &= !call.arguments.mentions(Role::Rules) && jq::only_filters(program);
     Ok(())
 }
 
@@ -176,12 +122,37 @@ pub fn git_apply(recorder: &mut Recorder, call: &mut Call) -> Followed<()> {
 fn apply_patch(recorder: &mut Recorder, call: &mut Call, usual_strip: usize) -> Followed<()> {
     let diff = call.data();
     let strip = call.arguments.value("-p").and_then(|count| count.text.parse().ok()).unwrap_or(usual_strip);
-    let headers = diff.text.lines().filter_map(|line| line.strip_prefix("+++ ").or(line.strip_prefix("--- ")));
-    for name in headers.filter_map(|rest| rest.split('\t').next()).filter(|name| *name != "/dev/null") {
-        if let Some(file) = name.splitn(usize::saturating_add(strip, 1), '/').nth(strip) {
+    // `patch FILE` changes that file, whatever the patch names.
+    let (adds, removes) = changed_lines(&diff.text);
+    call.edits_text(recorder, &adds, &removes)?;
+    for section in diff.text.split("\n--- ") {
+        let first = recorder.found().list.len();
+        let mut lines = section.strip_prefix("--- ").unwrap_or(section).lines();
+        let (Some(old), Some(new)) = (lines.next(), lines.next().and_then(|line| line.strip_prefix("+++ "))) else {
+            continue;
+        };
+        let names = [old, new].map(|header| header.split('\t').next().unwrap_or(header));
+        let mut files: Vec<&str> = names
+            .into_iter()
+            .filter(|name| *name != "/dev/null")
+            .filter_map(|name| name.splitn(usize::saturating_add(strip, 1), '/').nth(strip))
+            .collect();
+        files.dedup();
+        for file in files {
             recorder.touch(Target::new(How::Edit), &Value::new(file.trim_end()), call.actor())?;
         }
+        let (adds, removes) = changed_lines(section);
+        recorder.note_edits(call.command, first, &adds, &removes)?;
     }
     call.prints(Value::unknown(Default::default()));
     Ok(())
+}
+
+/// The lines that a diff adds, and those that it removes, each as one text.
+fn changed_lines(diff: &str) -> ([Text; 1], [Text; 1]) {
+    let marked = |mark: char, header: &str| {
+        let lines = diff.lines().filter(|line| !line.starts_with(header)).filter_map(|line| line.strip_prefix(mark));
+        [lines.collect::<Vec<_>>().join("\n").into()]
+    };
+    (marked('+', "+++ "), marked('-', "--- "))
 }

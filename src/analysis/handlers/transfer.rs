@@ -27,6 +27,8 @@ enum FarEnd {
 #[derive(Clone, Copy, Default)]
 struct Copier {
     moves: bool,
+    /// It deletes from the destination whatever the source lacks.
+    prunes: bool,
     far_end: FarEnd,
     /// As with rsync: `a/` means what is in `a`, and a folder always goes inside the destination.
     slash_means_contents: bool,
@@ -35,7 +37,14 @@ struct Copier {
 impl Copier {
     /// The name and path of the far end, if `word` names one.
     fn far_end(self, word: &Value) -> Option<(&str, &str)> {
-        if self.far_end == FarEnd::None { None } else { remote_path(&word.text) }
+        match self.far_end {
+            FarEnd::None => None,
+            // The name of a bucket's remote may be a single letter.
+            FarEnd::Bucket if !word.text.contains(":\\") && !word.text.starts_with(['/', '.']) => {
+                word.text.split_once(':')
+            }
+            _ => remote_path(&word.text),
+        }
     }
 }
 
@@ -101,7 +110,11 @@ pub fn install(recorder: &mut Recorder, call: &mut Call) -> Followed<()> {
 /// rsync may also delete, at either end.
 pub fn rsync(recorder: &mut Recorder, call: &mut Call) -> Followed<()> {
     let moves = call.arguments.has("--remove-source-files");
-    copy(recorder, call, Copier { moves, far_end: FarEnd::Host, slash_means_contents: true })
+    copy(
+        recorder,
+        call,
+        Copier { moves, far_end: FarEnd::Host, slash_means_contents: true, prunes: call.arguments.has("--delete*") },
+    )
 }
 
 /// scp copies to and from hosts.
@@ -116,7 +129,31 @@ pub fn container_cp(recorder: &mut Recorder, call: &mut Call) -> Followed<()> {
 
 /// `aws s3 cp` and the like.
 pub fn bucket_cp(recorder: &mut Recorder, call: &mut Call) -> Followed<()> {
-    copy(recorder, call, Copier { far_end: FarEnd::Bucket, ..Copier::default() })
+    let prunes = call.arguments.has("--delete*");
+    copy(recorder, call, Copier { prunes, far_end: FarEnd::Bucket, ..Copier::default() })
+}
+
+/// rclone copies what is in a folder, and `rclone sync` deletes whatever else the destination has.
+pub fn rclone(recorder: &mut Recorder, call: &mut Call) -> Followed<()> {
+    let is = |verbs: &[&str]| call.arguments.subcommands.iter().any(|verb| verbs.contains(&verb.text.as_str()));
+    let copier =
+        Copier { moves: is(&["move", "moveto"]), prunes: is(&["sync"]), far_end: FarEnd::Bucket, ..Copier::default() };
+    let [source, destination] = call.arguments.operands.as_slice() else { return Ok(()) };
+    let is_local_file = copier.far_end(source).is_none() && !call.is_folder(recorder, source);
+    let mut pair = Pair { source: source.clone(), destination: destination.clone(), contents: !is_local_file };
+    if is_local_file && !is(&["copyto", "moveto"]) {
+        pair.destination.text.extend(["/", path::name(&source.text)]);
+    }
+    transfer(recorder, call, copier, vec![pair])
+}
+
+/// `rclone purge` and `rclone delete` take local paths too.
+pub fn rclone_purge(recorder: &mut Recorder, call: &mut Call) -> Followed<()> {
+    let copier = Copier { far_end: FarEnd::Bucket, ..Copier::default() };
+    for folder in call.arguments.operands.iter().filter(|word| copier.far_end(word).is_none()) {
+        recorder.touch(Target::new(How::Remove).tree_if(true).filtered(call.filter()), folder, call.actor())?;
+    }
+    Ok(())
 }
 
 /// `aws s3 mv` and the like.
@@ -125,8 +162,13 @@ pub fn bucket_mv(recorder: &mut Recorder, call: &mut Call) -> Followed<()> {
 }
 
 fn copy(recorder: &mut Recorder, call: &mut Call, copier: Copier) -> Followed<()> {
+    let pairs = pairs(recorder, call, copier, &call.arguments.operands);
+    transfer(recorder, call, copier, pairs)
+}
+
+fn transfer(recorder: &mut Recorder, call: &mut Call, copier: Copier, pairs: Vec<Pair>) -> Followed<()> {
     let recursive = copier.moves || call.is_recursive();
-    for pair in pairs(recorder, call, copier, &call.arguments.operands) {
+    for pair in pairs {
         let content = match copier.far_end(&pair.source) {
             Some((host, _)) => {
                 if copier.far_end == FarEnd::Host {
@@ -160,7 +202,7 @@ fn deliver(
     let Pair { source, destination, contents } = pair;
     let mut filter = call.filter();
     let extent = if *contents { Extent::Contents } else { Extent::Tree };
-    let prune = call.arguments.has("--delete*").then(|| Target { extent, ..Target::new(How::Remove).tree_if(true) });
+    let prune = copier.prunes.then(|| Target { extent, ..Target::new(How::Remove).tree_if(true) });
     if let Some((host, remote)) = copier.far_end(destination) {
         if copier.far_end != FarEnd::Container {
             recorder.expose(&content.flow, How::Send);

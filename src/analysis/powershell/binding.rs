@@ -38,6 +38,7 @@ fn resolve(name: &str, given: &[Given]) -> Option<&'static Program> {
 /// Whether a path is on a drive such as `Env:` or `HKCU:`, or of a provider, that holds no files.
 fn holds_no_files(path: &str) -> bool {
     let Some((drive, _)) = path.split_once(':') else { return false };
+    let drive = if path.contains("::") { drive.rsplit('\\').next().unwrap_or(drive) } else { drive };
     drive.len() > 1 && drive.chars().all(char::is_alphabetic) && !drive.eq_ignore_ascii_case("filesystem")
 }
 
@@ -58,7 +59,12 @@ impl PowerShell<'_, '_> {
         };
         let mut arguments = bind(cmdlet, name, given, env);
         self.expand_operands(cmdlet, &mut arguments, env)?;
-        let sorted = Sorted { name: cmdlet.name().to_owned(), program: cmdlet, entry: cmdlet, arguments };
+        // What fills a positional parameter is an operand, and has its role as such.
+        let is_understood =
+            |flag: &Flag| flag.role.is_understood() || cmdlet.positions.iter().any(|name| flag.is(name));
+        let understood = cmdlet.has(Traits::ANY_OPTIONS) || arguments.flags.iter().all(is_understood);
+        let name = cmdlet.name().to_owned();
+        let sorted = Sorted { name, program: cmdlet, entry: cmdlet, arguments, understood, unknown_options: 0 };
         self.programs.run_sorted(self.recorder, CommandKind::Plain, sorted, env)
     }
 

@@ -2,12 +2,12 @@
 
 use std::rc::Rc;
 
-use super::Programs;
+use super::{Programs, Sorted};
 use crate::analysis::env::{Env, Outcome, Status};
 use crate::analysis::error::Followed;
 use crate::analysis::recorder::{Actor, Recorder};
 use crate::catalog::{self, Program, Role, Traits};
-use crate::model::{Arguments, Filter, Flow, Found, How, Marks, Value};
+use crate::model::{Arguments, Filter, Flag, Flow, Found, How, Marks, Text, Value};
 use crate::path;
 
 const PROXIES: [&str; 6] = ["http_proxy", "https_proxy", "all_proxy", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"];
@@ -34,9 +34,49 @@ pub struct Call<'a> {
     pub described: bool,
     /// It changes no local work beyond the effects that were found.
     pub contained: bool,
+    /// Its entry accounts for every option that it is given.
+    pub understood: bool,
 }
 
-impl Call<'_> {
+impl<'a> Call<'a> {
+    pub(super) fn new(programs: Programs<'a>, command: usize, sorted: Sorted<'a>, env: &Env) -> Self {
+        let Sorted { name, program, entry, arguments, understood, .. } = sorted;
+        let contained = entry.has(Traits::CONTAINED | Traits::TRANSPARENT | Traits::PURE);
+        Self {
+            programs,
+            command,
+            name,
+            program,
+            entry,
+            arguments: Rc::new(arguments),
+            env: env.clone(),
+            inputs: Vec::new(),
+            outputs: Vec::new(),
+            outcome: None,
+            described: entry.has(Traits::PURE) && understood,
+            contained: contained && (understood || entry.has(Traits::CONTAINED)),
+            understood,
+        }
+    }
+
+    /// Notes that the program may do anything at all.
+    pub fn does_more(&mut self) {
+        (self.described, self.contained) = (false, false);
+    }
+
+    /// Notes the text that the program's writes so far put in their files and take out.
+    pub fn edits_text(&self, recorder: &mut Recorder, adds: &[Text], removes: &[Text]) -> Followed<()> {
+        let first = recorder.found().commands.get(self.command).map_or(0, |command| command.effects.start);
+        recorder.note_edits(self.command, first, adds, removes)
+    }
+
+    /// Adds a flag that something else on the command line amounts to. `names` are joined by `|`.
+    pub fn implies(&self, recorder: &mut Recorder, names: &str) {
+        let name = names.rsplit('|').next().unwrap_or(names).to_owned();
+        let flag = Flag { name, names: Some(names.into()), value: None, role: Role::Other, on: true, position: 0 };
+        recorder.amend(Some(self.command), |command| Rc::make_mut(&mut command.arguments).flags.push(flag));
+    }
+
     /// The program, as the cause of an effect.
     pub fn actor(&self) -> Actor<'_> {
         Actor { command: Some(self.command), env: &self.env }
@@ -80,7 +120,7 @@ impl Call<'_> {
     pub fn filter(&self) -> Filter {
         let skips = self.entry.has(Traits::SKIPS_IGNORED);
         let mut filter = Filter {
-            skips_hidden: skips && !self.arguments.switched(Role::Hidden) && !self.arguments.has("-u"),
+            skips_hidden: skips && !self.arguments.switched(Role::Hidden),
             skips_ignored: skips && !self.arguments.switched(Role::Ignored),
             ..Filter::default()
         };
@@ -125,7 +165,7 @@ impl Call<'_> {
         if self.arguments.operands.iter().any(may_hide_option) && self.has_writing_options() {
             return false;
         }
-        self.described || (self.contained && !self.arguments.mentions(Role::Impure))
+        self.contained && !self.arguments.mentions(Role::Impure)
     }
 
     fn has_writing_options(&self) -> bool {

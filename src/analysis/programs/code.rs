@@ -71,7 +71,13 @@ impl Call<'_> {
             let output = env.input().map_or_else(|| Value::unknown(Flow::default()), |input| input.obscured());
             return Ok(Outcome::new(output));
         };
-        let shell = NewShell { code, arguments, env, exits_on_error: self.arguments.switched(Role::Errexit) };
+        let shell = NewShell {
+            code,
+            arguments,
+            env,
+            is_zsh: self.entry.language == Some(Language::Zsh),
+            exits_on_error: self.arguments.switched(Role::Errexit),
+        };
         self.programs.dispatch.shell(shell, recorder, self.programs)
     }
 
@@ -148,7 +154,14 @@ impl Call<'_> {
     ) -> Followed<()> {
         let dispatch = self.programs.dispatch;
         match language {
-            Language::Shell => self.outcome = Some(self.shell_code(recorder, code, via, arguments, &self.env)?),
+            Language::Fish if bash::parse(&code.text).is_err() => recorder.mark_code(self.command, Marks::GUESSED),
+            Language::Fish => {
+                recorder.mark_code(self.command, Marks::GUESSED);
+                self.outcome = Some(self.shell_code(recorder, code, via, arguments, &self.env)?);
+            }
+            Language::Shell | Language::Zsh => {
+                self.outcome = Some(self.shell_code(recorder, code, via, arguments, &self.env)?)
+            }
             Language::PowerShell => self.powershell_code(recorder, code, via)?,
             // Unknown text inside a program is taken to be data, as in `json.loads('$body')`.
             _ if !code.is_blank() && !code.is_known() => dispatch.inline(language, &code, recorder, self)?,

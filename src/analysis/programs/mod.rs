@@ -10,6 +10,7 @@ use std::rc::Rc;
 
 pub use call::Call;
 pub use code::{Via, decode_base64, vet_code};
+use options::Reading;
 pub use roles::remote_path;
 pub use wrapped::{item, split_words};
 
@@ -38,6 +39,7 @@ pub struct NewShell<'e> {
     /// From `$1` on.
     pub arguments: Vec<Value>,
     pub env: &'e Env,
+    pub is_zsh: bool,
     pub exits_on_error: bool,
 }
 
@@ -50,6 +52,10 @@ pub struct Sorted<'a> {
     /// The entry of its innermost subcommand, or else the same.
     pub entry: &'a Program,
     pub arguments: Arguments,
+    /// Every option is in the entry under the very name given, and has a role that says all that it does.
+    pub understood: bool,
+    /// How many long options that the entry lacks come before a word that may be their value.
+    pub unknown_options: usize,
 }
 
 /// Follows programs, by what a catalog says of them.
@@ -67,7 +73,7 @@ impl<'a> Programs<'a> {
 
     /// Sorts the words of a command by what the catalog says of the program `name`.
     pub fn arguments(self, name: &str, words: Vec<Value>) -> Arguments {
-        options::sort(self.catalog, name.to_owned(), words).arguments
+        options::sort(self.catalog, name.to_owned(), words, Reading::default()).arguments
     }
 
     /// Follows one program, and whatever it runs.
@@ -95,7 +101,7 @@ impl<'a> Programs<'a> {
             return Ok(Outcome::new(Value::default()));
         };
         let name = program_name(&program.text, recorder.site().platform);
-        self.run_sorted(recorder, kind, options::sort(self.catalog, name, words), env)
+        self.run_sorted(recorder, kind, options::sort(self.catalog, name, words, Reading::default()), env)
     }
 
     /// Follows a command whose words are already sorted, as a cmdlet's are by PowerShell.
@@ -106,32 +112,26 @@ impl<'a> Programs<'a> {
         sorted: Sorted<'a>,
         env: &Env,
     ) -> Followed<Outcome> {
-        let Sorted { name, program, entry, arguments } = sorted;
-        let arguments = Rc::new(arguments);
-        let command = recorder.record(&name, Rc::clone(&arguments), kind, env)?;
-        let mut call = Call {
-            programs: self,
-            command,
-            name,
-            program,
-            entry,
-            arguments,
-            env: env.clone(),
-            inputs: Vec::new(),
-            outputs: Vec::new(),
-            outcome: None,
-            described: entry.has(Traits::PURE),
-            contained: entry.has(Traits::CONTAINED | Traits::TRANSPARENT),
-        };
+        let (entry, has_unknown_options) = (sorted.entry, sorted.unknown_options > 0);
+        let mut call = Call::new(self, recorder.next_command(), sorted, env);
+        let command = recorder.record(&call.name, Rc::clone(&call.arguments), kind, env)?;
         recorder.deeper(|recorder| recorder.under(command, |recorder| follow(recorder, &mut call, kind)))?;
+        if has_unknown_options && depends_on_operand_order(entry) {
+            self.follow_other_readings(recorder, &call, kind, env)?;
+        }
 
         let is_trusted_wrapper = self.catalog.wrapper(&call.name).is_some_and(|wrapper| wrapper.trusted);
         let is_transparent = (entry.has(Traits::TRANSPARENT) || is_trusted_wrapper)
             && !call.written_name().text.contains('/')
+            && call.understood
             && recorder.next_command() > command + 1;
+        // A path with a role is an effect already.
+        call.described &= !entry.operands().is_empty() || !recorder.lists_outside(&call.arguments.words, env);
         let input = env.input();
         recorder.amend(Some(command), |command| {
             command.described = call.described;
+            command.uses_network = entry.has(Traits::NETWORK);
+            command.sql = call.program.sql;
             command.writes_are_known =
                 if env.remote { env.mounts.is_empty() } else { call.writes_are_known() && !command.altered };
             command.input.merge(&Flow::of_all(input.as_deref()));
@@ -142,6 +142,28 @@ impl<'a> Programs<'a> {
         });
         call.finish(recorder)
     }
+
+    /// Follows a command again, with the options that its entry lacks taking values.
+    fn follow_other_readings(self, recorder: &mut Recorder, call: &Call, kind: CommandKind, env: &Env) -> Followed<()> {
+        for reading in Reading::others() {
+            let sorted = options::sort(self.catalog, call.name.clone(), call.arguments.words.clone(), reading);
+            if reading.is_new(sorted.unknown_options) {
+                let mut other = Call::new(self, call.command, sorted, env);
+                recorder.deeper(|recorder| {
+                    recorder
+                        .perhaps(|recorder| recorder.under(call.command, |recorder| follow(recorder, &mut other, kind)))
+                })?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Whether taking an operand for an option's value can reveal an effect: another command, or another destination.
+fn depends_on_operand_order(entry: &Program) -> bool {
+    use Handler::{BucketCp, BucketMv, Cp, Install, Ln, Mv, Rclone, Rsync, Scp, Xargs};
+    entry.operands().iter().any(|operand| matches!(operand.role, Role::Command | Role::Shell))
+        || matches!(entry.handler, Some(BucketCp | BucketMv | Cp | Install | Ln | Mv | Rclone | Rsync | Scp | Xargs))
 }
 
 /// The name by which a program is looked up and rules know it.

@@ -5,8 +5,36 @@ use crate::catalog::{self, Arity, Catalog, Language, OptionSpec, Program, Role, 
 use crate::model::{Arguments, Flag, Subcommand, Value};
 use crate::syntax::UNKNOWN;
 
+/// In an entry, the option that a number after a dash is, as in `head -5`.
+const NUMBER: &str = "-NUM";
+/// How many letters of a bundle such as `-rf` are read.
+const BUNDLE_LETTERS: usize = 64;
+/// How many flags back a `--no-` form reaches.
+const CANCEL_REACH: usize = 256;
+
+/// Which of a command's unknown long options are taken to have the next word as their value: bit n for the nth.
+#[derive(Clone, Copy, Default)]
+pub struct Reading(u8);
+
+impl Reading {
+    /// Every reading but the usual one, in which no unknown option has a value. Options after the third go with it.
+    pub fn others() -> impl Iterator<Item = Self> {
+        (1..8).map(Self)
+    }
+
+    /// Whether it differs from each earlier reading, for a command with this many unknown options.
+    pub fn is_new(self, unknown_options: usize) -> bool {
+        unknown_options > self.0.ilog2() as usize
+    }
+
+    fn gives_value(self, nth: usize) -> bool {
+        self.0 >> nth.min(2) & 1 == 1
+    }
+}
+
 struct Sorter<'a, 'w> {
     catalog: Catalog<'a>,
+    reading: Reading,
     scope: Scope,
     /// The entries that lead to `entry`: the program's, then its subcommands'.
     outer: Vec<&'a Program>,
@@ -15,14 +43,17 @@ struct Sorter<'a, 'w> {
     at: usize,
     wants_subcommand: bool,
     after_unknown_flag: bool,
+    unknown_options: usize,
+    understood: bool,
     sorted: Arguments,
 }
 
 /// Sorts the words of a command whose program is `name`.
-pub fn sort(catalog: Catalog, name: String, words: Vec<Value>) -> Sorted {
+pub fn sort(catalog: Catalog, name: String, words: Vec<Value>, reading: Reading) -> Sorted {
     let program = catalog.find(&Scope::default(), &name).unwrap_or(Program::unlisted());
     let mut sorter = Sorter {
         catalog,
+        reading,
         scope: Scope::default(),
         outer: Vec::new(),
         entry: program,
@@ -30,12 +61,15 @@ pub fn sort(catalog: Catalog, name: String, words: Vec<Value>) -> Sorted {
         at: 1,
         wants_subcommand: false,
         after_unknown_flag: false,
+        unknown_options: 0,
+        understood: true,
         sorted: Arguments::default(),
     };
     sorter.enter(&name);
     sorter.sort();
-    let Sorter { entry, sorted, .. } = sorter;
-    Sorted { name, program, entry, arguments: Arguments { words, ..sorted } }
+    let Sorter { entry, sorted, understood, unknown_options, .. } = sorter;
+    let understood = understood || entry.has(Traits::ANY_OPTIONS);
+    Sorted { name, program, entry, arguments: Arguments { words, ..sorted }, understood, unknown_options }
 }
 
 impl<'a, 'w> Sorter<'a, 'w> {
@@ -58,52 +92,65 @@ impl<'a, 'w> Sorter<'a, 'w> {
     fn sort(&mut self) {
         let mut options = true;
         while let Some(word) = self.next() {
-            let plus = self.entry.language == Some(Language::Shell) && word.text.starts_with('+');
-            let is_flag = (word.text.starts_with('-') || plus) && word.text.len() > 1;
+            let is_shell = matches!(self.entry.language, Some(Language::Shell | Language::Zsh));
+            let is_flag =
+                (word.text.starts_with('-') || (is_shell && word.text.starts_with('+'))) && word.text.len() > 1;
             if options && word.text == "--" {
                 options = self.wants_subcommand;
+                self.understood &= !options;
                 self.sorted.dashes = (!options).then_some(self.sorted.operands.len());
             } else if options && is_flag {
                 self.flag(word);
                 options = self.sorted.flags.last().is_none_or(|flag| flag.role != Role::Command);
-            } else {
-                options &= self.positional(word);
+            } else if !self.subcommand(word) {
+                options &= self.operand(word);
             }
         }
     }
 
-    /// Returns whether options may still follow.
-    fn positional(&mut self, word: &Value) -> bool {
-        let doubtful = std::mem::take(&mut self.after_unknown_flag);
-        let count = self.sorted.subcommands.len() + self.sorted.operands.len();
-        if self.wants_subcommand {
-            let text = word.text.known_parts();
-            let known = |text: &str| self.catalog.find(&self.scope, text);
-            let entry = known(&text);
+    /// Takes a word as a subcommand, or passes over it on the way to one. Returns false if it is an operand.
+    fn subcommand(&mut self, word: &Value) -> bool {
+        if !self.wants_subcommand {
+            return false;
+        }
+        let text = word.text.known_parts();
+        let known = |text: &str| self.catalog.find(&self.scope, text);
+        let entry = known(&text);
+        if entry.is_none() {
             let next_is_known = || self.words.get(self.at).is_some_and(|next| known(&next.text).is_some());
             // An unset variable, a rustup toolchain, or the value of an option that the entry lacks.
-            if entry.is_none() && (text.is_empty() || text.starts_with('+') || (doubtful && next_is_known())) {
+            if text.is_empty() || text.starts_with('+') || (self.after_unknown_flag && next_is_known()) {
+                (self.after_unknown_flag, self.understood) = (false, false);
                 return true;
             }
-            self.wants_subcommand = false;
-            if entry.is_some() || !self.entry.has(Traits::RUNS_OTHERS) {
-                if doubtful && entry.is_none() {
-                    self.sorted.doubtful.push(count);
-                }
-                self.outer.push(self.entry);
-                self.entry = entry.unwrap_or(Program::unlisted());
-                self.enter(&text);
-                let names = self.entry.synonyms(&text).to_owned();
-                self.sorted.subcommands.push(Subcommand { text, names, position: self.at - 1 });
-                return true;
+            if self.entry.has(Traits::RUNS_OTHERS) {
+                self.wants_subcommand = false;
+                return false;
             }
+            self.note_doubt();
         }
-        if doubtful {
-            self.sorted.doubtful.push(count);
-        }
+        self.after_unknown_flag = false;
+        self.outer.push(self.entry);
+        self.entry = entry.unwrap_or(Program::unlisted());
+        self.enter(&text);
+        let names = self.entry.synonyms(&text).to_owned();
+        self.sorted.subcommands.push(Subcommand { text, names, position: self.at - 1 });
+        true
+    }
+
+    /// Returns whether options may still follow.
+    fn operand(&mut self, word: &Value) -> bool {
+        self.note_doubt();
         let operand = self.entry.operands().get(self.sorted.operands.len());
         self.sorted.operands.push(word.clone());
         !(operand.is_some_and(|operand| operand.role.ends_options()) || self.entry.has(Traits::RUNS_OTHERS))
+    }
+
+    /// Notes that the word now being sorted may be the value of an unknown flag before it.
+    fn note_doubt(&mut self) {
+        if std::mem::take(&mut self.after_unknown_flag) {
+            self.sorted.doubtful.push(self.sorted.subcommands.len() + self.sorted.operands.len());
+        }
     }
 
     fn options(&self) -> impl Iterator<Item = &'a OptionSpec> {
@@ -111,75 +158,130 @@ impl<'a, 'w> Sorter<'a, 'w> {
         std::iter::once(self.entry).chain(inherited).flat_map(catalog::options)
     }
 
-    fn look_up(&self, name: &str) -> Option<&'a OptionSpec> {
-        if let Some(exact) = self.options().find(|option| option.is_named(name)) {
-            return Some(exact);
+    fn exactly(&self, name: &str) -> Option<&'a OptionSpec> {
+        self.options().find(|option| option.is_named(name))
+    }
+
+    /// GNU programs and git take any unambiguous start of a long option.
+    fn abbreviated(&self, name: &str) -> Option<&'a OptionSpec> {
+        if !name.starts_with("--") || name.len() == 2 {
+            return None;
         }
-        // GNU programs and git take any unambiguous start of a long option. `--env` is not short for `--env-file`, though.
-        let extends = |option: &OptionSpec| {
+        // To a program that runs a command, `--env` is no abbreviation of `--env-file`: it would swallow the command.
+        let runs_command = self.entry.operands().iter().any(|operand| operand.role.ends_options());
+        let is_start = |option: &&OptionSpec| {
             let mut endings = option.spellings().filter_map(|known| known.strip_prefix(name));
-            endings.any(|rest| option.arity.required() == 0 || !rest.starts_with('-'))
+            endings.any(|rest| {
+                !(rest.starts_with('-') && option.arity.required() > 0 && (runs_command || !self.outer.is_empty()))
+            })
         };
-        let mut longer = self.options().filter(|option| name.starts_with("--") && name.len() > 2 && extends(option));
-        longer.next().filter(|_| longer.next().is_none())
+        let mut longer = self.options().filter(is_start);
+        let first = longer.next()?;
+        longer.all(|other| other.names == first.names).then_some(first)
     }
 
     fn flag(&mut self, word: &Value) {
-        let (name, attached) =
-            word.text.split_once('=').map_or((word.text.as_str(), None), |(name, value)| (name, Some(value)));
+        let (name, attached) = match word.text.split_once('=') {
+            Some((name, value)) => (name, Some(word.with_text(value))),
+            None => (word.text.as_str(), None),
+        };
         let name = name.replace(UNKNOWN, "");
-        let whole = name.starts_with("--") || self.any_entry_has(Traits::WHOLE_WORDS);
-        let option = self.look_up(&name);
-        if whole || (option.is_some() && name.len() > 2) {
-            return self.push(name, option, attached.map(|text| word.with_text(text)));
-        }
         let letters = word.text.get(1..).unwrap_or_default();
-        // To a program that we do not know, `-name` may be one option.
-        if name.len() > 2 && self.options().next().is_none() {
-            self.push(name, None, attached.map(|text| word.with_text(text)));
-        }
-        for (at, letter) in
-            letters.char_indices().take_while(|(_, letter)| letter.is_ascii_alphanumeric() || *letter == '#').take(64)
+        if letters.bytes().all(|byte| byte.is_ascii_digit())
+            && let Some(number) = self.exactly(NUMBER)
         {
-            let option = self.look_up(&format!("-{letter}"));
-            let rest = letters.get(at + 1..).filter(|rest| !rest.is_empty());
-            let takes_rest = option.is_some_and(|option| option.arity != Arity::None)
-                || rest.is_some_and(|rest| rest.starts_with('='));
-            let value = rest
-                .filter(|_| takes_rest)
-                .map(|rest| word.with_text(rest.strip_prefix('=').filter(|text| !text.is_empty()).unwrap_or(rest)));
-            self.push(format!("-{letter}"), option, value);
-            if takes_rest {
-                break;
+            return self.push(name, Some(number), None);
+        }
+        let exact = self.exactly(&name);
+        if name.starts_with("--") || self.any_entry_has(Traits::WHOLE_WORDS) || (exact.is_some() && name.len() > 2) {
+            // An entry need not list every option, so an abbreviation may stand for one that it lacks.
+            self.understood &= exact.is_some();
+            let option = exact.or_else(|| self.abbreviated(&name));
+            return self.push(name, option, attached);
+        }
+        // To a program that we do not know, `-name` may be one option.
+        if name.len() > 2 && self.options().all(|option| option.role == Role::Dry) {
+            self.push(name, None, attached);
+        }
+        self.bundle(word, letters);
+    }
+
+    fn bundle(&mut self, word: &Value, letters: &str) {
+        for (at, letter) in letters.char_indices() {
+            let name = format!("-{letter}");
+            let option = self.exactly(&name);
+            if at >= BUNDLE_LETTERS || (option.is_none() && !letter.is_ascii_alphanumeric() && letter != '#') {
+                self.understood = false;
+                return;
             }
+            let rest = letters.get(at + letter.len_utf8()..).unwrap_or_default();
+            if option.is_none_or(|option| option.arity == Arity::None) && !rest.starts_with('=') {
+                self.push(name, option, None);
+                continue;
+            }
+            // Programs disagree on whether the `=` of `-o=file` belongs to the value.
+            let after_equals = rest.strip_prefix('=').filter(|text| !text.is_empty());
+            self.understood &= after_equals.is_none() || option.is_some_and(|option| option.role == Role::Harmless);
+            let value = (!rest.is_empty()).then(|| word.with_text(after_equals.unwrap_or(rest)));
+            return self.push(name, option, value);
         }
     }
 
-    fn push(&mut self, name: String, option: Option<&OptionSpec>, mut value: Option<Value>) {
+    fn push(&mut self, name: String, option: Option<&OptionSpec>, attached: Option<Value>) {
         let position = self.at - 1;
+        let (arity, role) = option.map_or((Arity::None, Role::Other), |option| (option.arity, option.role));
+        let is_attached = attached.is_some();
+        let mut value = attached;
+        for _ in usize::from(is_attached)..arity.required() {
+            value = self.next().cloned();
+        }
+        if value.is_none() && self.takes_next_word(&name, option.is_some()) {
+            value = self.next().cloned();
+        }
         self.after_unknown_flag = option.is_none() && value.is_none();
-        let names = option.map(|option| option.names.clone());
-        let (values, role) = option.map_or((0, Role::Other), |option| (option.arity.required(), option.role));
-        for _ in usize::from(value.is_some())..values {
-            value = self.next().cloned();
+        // A switch may be turned off by its value, but the value of `sed -i0` is a suffix.
+        let is_switch = matches!(role, Role::Other | Role::Dry) || (arity == Arity::None && name.starts_with("--"));
+        let is_off = |text: &str| text == "false" || (option.is_some() && matches!(text, "0" | "no" | "none"));
+        let on = arity.required() > 0 || !(is_switch && value.as_ref().is_some_and(|value| is_off(&value.text)));
+        let flag = Flag { name, names: option.map(|option| option.names.clone()), value, role, on, position };
+        self.understood &= role.is_understood()
+            && (arity == Arity::Optional || flag.value.is_some() == (arity != Arity::None))
+            && !self.may_be_operand(&flag, is_attached);
+        self.cancel_earlier(&flag);
+        self.sorted.flags.push(flag);
+    }
+
+    /// Whether an option that needs no value has the next word as one.
+    fn takes_next_word(&mut self, name: &str, is_listed: bool) -> bool {
+        let Some(next) = self.words.get(self.at) else { return false };
+        if self.any_entry_has(Traits::BOOLEANS) && matches!(next.text.as_str(), "true" | "false") {
+            return true;
         }
-        let is_boolean = |word: &Value| matches!(word.text.as_str(), "true" | "false");
-        if value.is_none() && self.any_entry_has(Traits::BOOLEANS) && self.words.get(self.at).is_some_and(is_boolean) {
-            value = self.next().cloned();
+        if is_listed || !name.starts_with("--") || name.starts_with("--no-") || next.text.starts_with('-') {
+            return false;
         }
-        let off = |text: &str| text == "false" || (option.is_some() && matches!(text, "0" | "no" | "none"));
-        let on = values > 0 || !value.as_ref().is_some_and(|value| off(&value.text));
-        let cancelled =
-            if on { name.strip_prefix("--no-").map(|rest| format!("--{rest}")) } else { Some(name.clone()) };
-        if let Some(cancelled) = cancelled {
-            self.sorted
-                .flags
-                .iter_mut()
-                .rev()
-                .take(256)
-                .filter(|flag| flag.is(&cancelled))
-                .for_each(|flag| flag.on = false);
+        self.unknown_options += 1;
+        self.reading.gives_value(self.unknown_options - 1)
+    }
+
+    /// On BSD, the words after the first operand are files. Says whether that could make this flag matter.
+    fn may_be_operand(&self, flag: &Flag, is_attached: bool) -> bool {
+        if self.sorted.operands.is_empty() || !self.outer.is_empty() || self.entry.has(Traits::SEARCHES) {
+            return false;
         }
-        self.sorted.flags.push(Flag { name, names, value, role, on, position });
+        let is_count = |value: &Value| value.text.bytes().all(|byte| byte.is_ascii_digit());
+        self.entry.operands().iter().any(|operand| operand.role == Role::Write)
+            || (!is_attached && !flag.value.as_ref().is_none_or(is_count))
+    }
+
+    fn cancel_earlier(&mut self, flag: &Flag) {
+        let cancelled = match flag.name.strip_prefix("--no-") {
+            _ if !flag.on => flag.name.clone(),
+            Some(rest) => format!("--{rest}"),
+            None => return,
+        };
+        for earlier in self.sorted.flags.iter_mut().rev().take(CANCEL_REACH).filter(|earlier| earlier.is(&cancelled)) {
+            earlier.on = false;
+        }
     }
 }

@@ -6,7 +6,7 @@ use super::Call;
 use crate::analysis::error::Followed;
 use crate::analysis::recorder::{Recorder, file_url};
 use crate::catalog::{Operand, Role, Traits};
-use crate::model::{Arguments, How, Target, Value};
+use crate::model::{Arguments, Filter, How, Target, Value};
 use crate::path;
 
 /// Pairs each operand with its role.
@@ -34,7 +34,6 @@ impl Call<'_> {
             self.env.cwd = recorder.absolute(&directory.text, &self.env).into();
         }
         recorder.note_working_directory(self.command, &self.env.cwd);
-        self.described &= !arguments.switched(Role::Impure);
         for flag in arguments.flags.iter().filter(|flag| flag.role != Role::Dir) {
             if let Some(value) = &flag.value {
                 self.apply_role(recorder, flag.role, value, false)?;
@@ -58,8 +57,7 @@ impl Call<'_> {
     /// What the program does to the current directory if it is given no path.
     fn role_of_current_directory(&self) -> Option<Role> {
         let role = self.entry.operands().last()?.role;
-        let prefers_input = self.env.stdin.is_some() && self.entry.has(Traits::SKIPS_IGNORED);
-        let applies = role == Role::Look || (self.is_recursive() && !prefers_input);
+        let applies = role == Role::Look || self.is_recursive();
         (applies && self.entry.has(Traits::CURRENT_DIRECTORY)).then_some(role)
     }
 
@@ -79,10 +77,16 @@ impl Call<'_> {
                 self.edit_in_place(recorder, value)?
             }
             Role::Edit if !self.arguments.switched(Role::Keep) => self.edit_in_place(recorder, value)?,
+            Role::Read if is_operand && !recursive && self.reads_folder(recorder, value) => {
+                let filter = Filter { depth: Some(1), ..self.filter() };
+                self.read_filtered(recorder, value, true, filter)?;
+            }
             Role::Read | Role::Edit => self.read_input(recorder, value, recursive)?,
             Role::Load | Role::Rules => drop(self.load(recorder, value, recursive)?),
             Role::Data => self.read_data(recorder, value)?,
             Role::Write if value.text != "-" => self.outputs.push(value.clone()),
+            // To sort and tree, `-` is a file like any other.
+            Role::Write => self.described = false,
             Role::Url | Role::Remote => self.contact(recorder, value, role == Role::Url)?,
             Role::Package if value.text.contains("://") => self.contact(recorder, value, true)?,
             Role::Urls => {
@@ -93,17 +97,38 @@ impl Call<'_> {
             }
             Role::Dir => self.env.cwd = recorder.absolute(&value.text, &self.env).into(),
             Role::Alters | Role::Setting => recorder.amend(Some(self.command), |command| command.altered = true),
-            Role::Impure => (self.described, self.contained) = (false, false),
+            Role::Impure => self.does_more(),
             _ => {}
         }
         Ok(())
     }
 
+    fn reads_folder(&self, recorder: &Recorder, word: &Value) -> bool {
+        self.entry.has(Traits::READS_FOLDERS) && self.is_folder(recorder, word)
+    }
+
     /// Reads a file that the program does not show, and returns its contents as far as they are known.
     pub fn load(&self, recorder: &mut Recorder, file: &Value, recursive: bool) -> Followed<Value> {
+        self.load_filtered(recorder, file, recursive, self.filter())
+    }
+
+    /// Reads a file, or what a filter takes of a folder, whose contents the program may show or send.
+    pub fn read_filtered(
+        &mut self,
+        recorder: &mut Recorder,
+        file: &Value,
+        recursive: bool,
+        filter: Filter,
+    ) -> Followed<()> {
+        let content = self.load_filtered(recorder, file, recursive, filter)?;
+        self.inputs.push(content);
+        Ok(())
+    }
+
+    fn load_filtered(&self, recorder: &mut Recorder, file: &Value, recursive: bool, filter: Filter) -> Followed<Value> {
         let many = recursive || file.glob.is_some() || !file.flow.found.is_empty();
         let searched = self.entry.has(Traits::SEARCHES) && many && (!file.is_known() || self.is_folder(recorder, file));
-        let target = Target { searched, ..Target::new(How::Use) }.tree_if(recursive).filtered(self.filter());
+        let target = Target { searched, ..Target::new(How::Use) }.tree_if(recursive).filtered(filter);
         let content = recorder.read(target, file, self.actor())?;
         recorder.amend(Some(self.command), |command| {
             command.input.merge(&content.flow);
@@ -116,9 +141,7 @@ impl Call<'_> {
 
     /// Reads a file whose contents the program may show or send.
     pub fn read_input(&mut self, recorder: &mut Recorder, file: &Value, recursive: bool) -> Followed<()> {
-        let content = self.load(recorder, file, recursive)?;
-        self.inputs.push(content);
-        Ok(())
+        self.read_filtered(recorder, file, recursive, self.filter())
     }
 
     /// Reads and changes a file, or some file in a folder.

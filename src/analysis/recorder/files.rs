@@ -7,9 +7,9 @@ use super::{Budget, Recorder};
 use crate::analysis::env::{Env, Mount};
 use crate::analysis::error::Followed;
 use crate::host::{FileKind, Place};
-use crate::model::{Access, Action, Extent, How, Target};
+use crate::model::{Access, Action, Effect, Extent, How, Target};
 use crate::model::{Filter, Found};
-use crate::model::{Flow, Marks, Value};
+use crate::model::{Flow, Marks, Text, Value};
 use crate::path::{self, Platform};
 use crate::syntax::UNKNOWN;
 
@@ -255,9 +255,27 @@ impl Recorder<'_> {
             for index in self.touch(Target::new(how), word, actor)? {
                 if let Some(effect) = self.found.list.get_mut(index) {
                     effect.fed = content.flow.clone();
+                    effect.adds.extend((!content.is_blank()).then(|| content.text.clone()));
                 }
             }
             self.remember(&path, content, how != How::Overwrite, actor.env)?;
+        }
+        Ok(())
+    }
+
+    /// Notes the text that a command's writes, from the effect at `first` on, put in their files and take out.
+    pub fn note_edits(&mut self, command: usize, first: usize, adds: &[Text], removes: &[Text]) -> Followed<()> {
+        let is_write = |effect: &Effect| {
+            let changes_text =
+                |target: &Target| matches!(target.how, How::Create | How::Append | How::Edit | How::Overwrite);
+            effect.command == Some(command) && effect.target().is_some_and(changes_text)
+        };
+        let writes = self.found.list.iter().skip(first).filter(|effect| is_write(effect)).count();
+        let bytes: usize = adds.iter().chain(removes).map(|text| text.len() + size_of::<Text>()).sum();
+        self.spend(Budget::Bytes, writes.saturating_mul(bytes))?;
+        for effect in self.found.list.iter_mut().skip(first).filter(|effect| is_write(effect)) {
+            effect.adds.extend_from_slice(adds);
+            effect.removes.extend_from_slice(removes);
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ use crate::analysis::env::Env;
 use crate::analysis::error::Followed;
 use crate::host::FileKind;
 use crate::model::Value;
-use crate::{glob, limits};
+use crate::{glob, limits, path};
 
 /// Whether a pattern has a character that makes it a glob. `\` escapes.
 fn is_glob(pattern: &str) -> bool {
@@ -31,6 +31,16 @@ fn unescaped(pattern: &str) -> String {
 }
 
 impl Recorder<'_> {
+    /// Whether any of these words came from a glob that looked outside the project, and so tells what is there.
+    pub fn lists_outside(&self, words: &[Value], env: &Env) -> bool {
+        let is_outside = |word: &Value| {
+            let real =
+                self.site.real(&format!("{}/{}", if word.text.starts_with('/') { "" } else { &env.cwd }, word.text));
+            !self.site.roots().iter().any(|root| path::below(root, &self.site.platform.fold(&real)).is_some())
+        };
+        words.iter().any(|word| word.glob.is_some() && is_outside(word))
+    }
+
     /// The paths that `pattern` matches or, as in bash, `field` itself if there are none.
     pub fn matching_paths(
         &mut self,

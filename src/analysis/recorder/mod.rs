@@ -16,6 +16,7 @@ pub use scope::Scoped;
 use super::env::Env;
 use super::error::{EffectsError, Followed};
 use super::frame::{Frame, ScriptFile};
+use crate::catalog::SqlDialect;
 use crate::host::Site;
 use crate::limits;
 use crate::model::{
@@ -250,6 +251,8 @@ impl<'a> Recorder<'a> {
             cwd,
             branch,
             fed: Flow::default(),
+            adds: Vec::new(),
+            removes: Vec::new(),
         });
         self.amend(command, |command| command.effects.end = index + 1);
         index
@@ -275,12 +278,23 @@ impl<'a> Recorder<'a> {
             altered: env.altered,
             described: false,
             writes_are_known: kind == CommandKind::Keyword || name.is_empty(),
+            only_echoes: false,
+            uses_network: false,
+            sql: SqlDialect::default(),
+            rewinds_to: None,
             forks: false,
             given: Vec::new(),
             code: Marks::NONE,
         });
         self.add(Action::Run, Some(index), env);
         Ok(index)
+    }
+
+    /// Notes something that a shell does by itself and that is not followed, so that the call is not approved.
+    pub fn note_unfollowed(&mut self, what: &str, env: &Env) -> Followed<()> {
+        let command = self.record("", Rc::new(Arguments::of_word(Value::new(what))), CommandKind::Plain, env)?;
+        self.amend(Some(command), |command| command.writes_are_known = false);
+        Ok(())
     }
 
     /// Changes what is recorded of a command.

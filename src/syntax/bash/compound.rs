@@ -14,6 +14,9 @@ impl Parser<'_> {
 
     /// Parses a compound command, or returns `None` where a simple one starts.
     pub fn compound(&mut self) -> Parsed<Option<Kind>> {
+        if let Some(kind) = self.zsh_compound()? {
+            return Ok(Some(kind));
+        }
         if self.sees("(") {
             return self.nested(Self::brackets).map(Some);
         }
@@ -28,7 +31,7 @@ impl Parser<'_> {
             Some("coproc") => Self::coprocess,
             Some("function") => |parser| {
                 parser.eat("function");
-                let name = parser.required_word("a function name")?;
+                let name = parser.required_name("a function name")?;
                 parser.function(&name)
             },
             Some(_) => return Err(self.unexpected()),
@@ -57,8 +60,15 @@ impl Parser<'_> {
 
     fn group(&mut self) -> Parsed<List> {
         self.eat("{");
-        let list = self.body()?;
+        self.open_groups += 1;
+        let list = if self.zsh { self.list() } else { self.body() };
+        self.open_groups -= 1;
+        let mut list = list?;
         self.expect_word("}", "`}`, after a `;` or a newline")?;
+        if self.zsh && self.eat_word("always") {
+            self.skip_blanks();
+            list.extend(self.nested(Self::group)?);
+        }
         Ok(list)
     }
 
@@ -97,29 +107,27 @@ impl Parser<'_> {
         if let Some(header) = self.arithmetic()? {
             return Ok(Kind::ArithmeticFor { header, body: self.for_body()? });
         }
-        let name = self.required_word("a variable name")?.bare().unwrap_or_default().to_owned();
+        let name = self.required_name("a variable name")?.bare().unwrap_or_default().to_owned();
         self.skip_lines()?;
         let start = self.at;
         if self.eat("(") {
             // zsh: `for x (a b) command`
             let words = Some(self.words()?);
             self.close_bracket(start, "`(`")?;
-            self.skip_blanks();
-            let long = self.sees(";") || self.sees("\n") || self.sees_word("do");
-            return Ok(Kind::For { name, words, body: if long { self.for_body()? } else { vec![self.item()?] } });
+            return Ok(Kind::For { name, words, body: self.short_body()? });
         }
         let words = if self.eat_word("in") { Some(self.words()?) } else { None };
         Ok(Kind::For { name, words, body: self.for_body()? })
     }
 
-    fn for_body(&mut self) -> Parsed<List> {
+    pub fn for_body(&mut self) -> Parsed<List> {
         self.skip_blanks();
         self.eat(";");
         self.skip_lines()?;
         if self.sees_word("{") { self.group() } else { self.do_group() }
     }
 
-    fn words(&mut self) -> Parsed<Vec<Word>> {
+    pub fn words(&mut self) -> Parsed<Vec<Word>> {
         std::iter::from_fn(|| self.word(Position::Argument).transpose()).collect()
     }
 
@@ -164,8 +172,12 @@ impl Parser<'_> {
             if self.eat_word("]]") {
                 return Ok(Kind::Test(words));
             }
-            let after_match = words.last().and_then(Word::bare) == Some("=~");
-            if let Some(word) = self.word(if after_match { Position::Regex } else { Position::Argument })? {
+            let position = match words.last().and_then(Word::bare) {
+                Some("=~") => Position::Regex,
+                Some("==" | "=" | "!=") => Position::Argument,
+                _ => Position::Name,
+            };
+            if let Some(word) = self.word(position)? {
                 words.push(word);
             } else if self.eat_any(&["&&", "||", "(", ")", "<", ">"]).is_none() {
                 return Err(self.error_at(start, Fault::Unclosed("`[[`")));

@@ -22,6 +22,9 @@ pub struct Parser<'a> {
     pub stand_in: Option<Span>,
     pub heredocs: Vec<PendingHeredoc>,
     pub in_substitution: bool,
+    pub zsh: bool,
+    /// How many `{` groups are open. In zsh, a `}` closes one wherever it stands.
+    pub open_groups: usize,
     /// Places where `((` proved to be two brackets. Remembering them keeps nested retries from multiplying.
     pub not_arithmetic: BTreeSet<usize>,
 }
@@ -39,6 +42,8 @@ impl<'a> Parser<'a> {
             stand_in: None,
             heredocs: Vec::new(),
             in_substitution: false,
+            zsh: false,
+            open_groups: 0,
             not_arithmetic: BTreeSet::new(),
         }
     }
@@ -46,7 +51,7 @@ impl<'a> Parser<'a> {
     /// A parser for one stretch of the same text.
     pub fn within(&self, span: Span) -> Self {
         let source = self.source.get(..span.end).unwrap_or_default();
-        Self { at: span.start, depth: self.depth, stand_in: self.stand_in, ..Self::new(source) }
+        Self { at: span.start, depth: self.depth, stand_in: self.stand_in, zsh: self.zsh, ..Self::new(source) }
     }
 
     pub fn rest(&self) -> &'a str {

@@ -25,6 +25,7 @@ impl Parser<'_> {
             Some(b'[') => Part::Arithmetic(self.nested(Self::index)?),
             Some(b'\'') if !quoted => self.ansi_quoted()?,
             Some(b'"') if !quoted => self.double_quoted()?,
+            _ if self.zsh => return self.bare_zsh_parameter(),
             _ => match self.parameter_name(false) {
                 name if name.is_empty() => return Ok(None),
                 name => Part::Parameter(Rc::new(Parameter { name, ..Parameter::default() })),
@@ -33,7 +34,7 @@ impl Parser<'_> {
         Ok(Some(part))
     }
 
-    fn parameter_name(&mut self, braced: bool) -> String {
+    pub fn parameter_name(&mut self, braced: bool) -> String {
         match self.peek() {
             Some(b'0'..=b'9') if braced => self.eat_while(|byte| byte.is_ascii_digit()),
             Some(b'0'..=b'9' | b'@' | b'*' | b'#' | b'?' | b'-' | b'$' | b'!') => self.take().into_iter().collect(),
@@ -74,7 +75,7 @@ impl Parser<'_> {
         Ok(None)
     }
 
-    fn index(&mut self) -> Parsed<Vec<Part>> {
+    pub fn index(&mut self) -> Parsed<Vec<Part>> {
         let mut parts = Vec::new();
         self.eat("[");
         self.up_to(&mut parts, Some(b'['), b"]", Quoting::Weak)?;
@@ -99,12 +100,14 @@ impl Parser<'_> {
         } else if !self.sees("#}") && !self.sees("!}") {
             parameter.prefix = self.eat_any(&["#", "!"]).and_then(|prefix| prefix.chars().next());
         }
+        self.parameter_flags(&mut parameter);
         if !["$(", "${", "$'"].iter().any(|start| self.sees(start)) {
             parameter.name = self.parameter_name(true);
         }
         if self.sees("[") {
             parameter.index = Some(self.index()?);
         }
+        self.modifiers(&mut parameter);
         if !self.sees("}") {
             parameter.operator = self.eat_any(&OPERATORS).unwrap_or("?!");
             parameter.operands = self.operands(parameter.operator, quoted)?;
@@ -166,7 +169,12 @@ impl Parser<'_> {
         let mut inner = if text.len() == written.len() {
             self.within(span)
         } else {
-            Parser { depth: self.depth, stand_in: Some(self.span(span.start, span.end)), ..Parser::new(&text) }
+            Parser {
+                depth: self.depth,
+                zsh: self.zsh,
+                stand_in: Some(self.span(span.start, span.end)),
+                ..Parser::new(&text)
+            }
         };
         Ok(Part::Substitution(Rc::new(inner.nested(Parser::script)?)))
     }

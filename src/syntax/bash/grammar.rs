@@ -128,7 +128,9 @@ impl Parser<'_> {
                 Some(Some(name)) if DECLARING.contains(&name) => Position::Declaration,
                 Some(_) => Position::Argument,
             };
-            if let Some(redirect) = self.redirect()? {
+            if self.sees_closing_brace() {
+                break;
+            } else if let Some(redirect) = self.redirect()? {
                 redirects.push(redirect);
             } else if let Some(word) = self.word(position)? {
                 match words.is_empty().then(|| word.assignment()).flatten() {
@@ -166,7 +168,7 @@ impl Parser<'_> {
             }
         }
         self.skip_lines()?;
-        if !self.starts_compound() {
+        if !self.starts_compound() && !self.zsh {
             return Err(self.error(Fault::Expected("a function body in `{ }`")));
         }
         let body = Rc::new(self.nested(Self::command)?);

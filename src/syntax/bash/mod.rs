@@ -1,6 +1,6 @@
 //! Bash text to a syntax tree with spans. Knows no program and no rule.
 //!
-//! The common zsh-only forms parse too, because the client runs commands in zsh on macOS.
+//! zsh is read by the same parser. Its forms that mean nothing to bash parse in either dialect.
 
 mod compound;
 mod cursor;
@@ -10,13 +10,20 @@ mod grammar;
 mod redirect;
 pub mod tree;
 mod word;
+mod zsh;
 
 pub use escapes::unescape;
 
 use crate::syntax::SyntaxError;
 
+/// Parses a whole script as bash does.
 pub fn parse(source: &str) -> Result<tree::List, SyntaxError> {
     cursor::Parser::new(source).script()
+}
+
+/// Parses a whole script as zsh does.
+pub fn parse_zsh(source: &str) -> Result<tree::List, SyntaxError> {
+    cursor::Parser { zsh: true, ..cursor::Parser::new(source) }.script()
 }
 
 /// Whether `text` can name a variable.

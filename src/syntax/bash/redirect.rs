@@ -32,6 +32,10 @@ impl Parser<'_> {
             self.at = start;
             return Ok(None);
         };
+        // zsh: `>!` and `>>|` write whatever `noclobber` says.
+        if self.zsh && operator.contains('>') && operator != "<>" {
+            self.eat_any(&["!", "|"]);
+        }
         self.skip_blanks();
         let word_start = self.at;
         let word = self.required_word("a word after the redirection")?;

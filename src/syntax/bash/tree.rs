@@ -128,6 +128,8 @@ pub enum Part {
     Arithmetic(Vec<Part>),
     /// The `( ... )` of an array assignment.
     Array(Vec<Word>),
+    /// What is in the brackets of a zsh glob qualifier, such as `.om[1]`.
+    Qualifier(String),
 }
 
 #[derive(Debug, Default)]
@@ -139,6 +141,12 @@ pub struct Parameter {
     /// As written (`:-`, `##`, `//`), empty if there is none, or `?!` for one that we do not know.
     pub operator: &'static str,
     pub operands: Vec<Vec<Part>>,
+    /// zsh's `$=name`: the value is split into words.
+    pub splits: bool,
+    /// zsh's `$~name`: the value is a glob.
+    pub globs: bool,
+    /// The letters of zsh's modifiers, as in `$file:t:r`.
+    pub modifiers: Vec<char>,
 }
 
 #[derive(Debug)]

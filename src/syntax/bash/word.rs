@@ -16,6 +16,8 @@ pub enum Position {
     /// An argument of `declare` and its kin.
     Declaration,
     Argument,
+    /// The name after `for` or `function`, or the start of a test or a `case` pattern: a `(` ends it.
+    Name,
     /// After `=~`.
     Regex,
 }
@@ -43,6 +45,10 @@ fn last_bare(parts: &[Part]) -> &str {
 impl Parser<'_> {
     pub fn required_word(&mut self, what: &'static str) -> Parsed<Word> {
         self.word(Position::Argument)?.ok_or_else(|| self.error(Fault::Expected(what)))
+    }
+
+    pub fn required_name(&mut self, what: &'static str) -> Parsed<Word> {
+        self.word(Position::Name)?.ok_or_else(|| self.error(Fault::Expected(what)))
     }
 
     pub fn word(&mut self, position: Position) -> Parsed<Option<Word>> {
@@ -88,31 +94,27 @@ impl Parser<'_> {
         let assigns = matches!(position, Position::Command | Position::Declaration) && before.ends_with('=');
         if assigns && (Word { parts: parts.clone(), span: Span::default() }).assignment().is_some() {
             parts.push(Part::Array(self.nested(Self::array)?));
-        } else if position == Position::Argument && before.contains(['*', '?']) && self.glob_qualifier()? {
-            // The qualifier only narrows the glob, so the glob stands for it.
-        } else if position == Position::Regex || (before.ends_with(['?', '*', '+', '@', '!']) && !self.sees("()")) {
+            return Ok(true);
+        }
+        let is_argument = position == Position::Argument && !self.sees("()");
+        let opens_extended_glob = before.ends_with(['?', '*', '+', '@', '!']) && !self.sees("()");
+        let may_be_qualified = if self.zsh { !parts.is_empty() } else { before.contains(['*', '?']) };
+        if is_argument
+            && may_be_qualified
+            && let Some(qualifier) = self.glob_qualifier()?
+        {
+            parts.push(qualifier);
+        } else if self.zsh && is_argument {
+            // zsh's `(a|b)` is bash's `@(a|b)`. With a `$` or a quote in it, it may yet be a qualifier.
+            push(parts, Some('@'), false);
+            self.balanced(parts, (b'(', b')'), Quoting::Usual)?;
+            parts.push(Part::Qualifier(String::new()));
+        } else if position == Position::Regex || opens_extended_glob {
             self.balanced(parts, (b'(', b')'), Quoting::Usual)?;
         } else {
             return Ok(false);
         }
         Ok(true)
-    }
-
-    /// Skips a zsh glob qualifier such as `(.om[1])`.
-    fn glob_qualifier(&mut self) -> Parsed<bool> {
-        let rest = self.rest().get(1..).unwrap_or_default();
-        let inside = rest.split([')', '(', '|', '$', '`', '\n']).next().unwrap_or_default();
-        let closed = rest.as_bytes().get(inside.len()) == Some(&b')');
-        let after = rest.as_bytes().get(inside.len() + 1);
-        let runs = |pair: &[u8]| matches!(pair, [b'e', b':' | b'\'' | b'"' | b'{' | b'['] | [b'+', b'a'..=b'z']);
-        if inside.as_bytes().windows(2).any(runs) {
-            return Err(self.error(Fault::Unsupported("a glob qualifier that runs code")));
-        }
-        let found = closed && after.is_none_or(|byte| is_break(*byte)) && !inside.contains([' ', '\'', '"', '\\']);
-        if found {
-            self.at += inside.len() + 2;
-        }
-        Ok(found)
     }
 
     fn array(&mut self) -> Parsed<Vec<Word>> {

@@ -1,6 +1,6 @@
 //! The calls that run a command or touch a file, by language.
 
-use crate::catalog::Language::{self, Awk, JavaScript, Perl, Php, Python, Ruby};
+use crate::catalog::Language::{self, JavaScript, Perl, Php, Python, Ruby};
 
 /// What a well-known call does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,14 +26,13 @@ pub enum Operation {
     Fetch,
     /// Runs a string as code.
     Evaluate,
-    Nothing,
 }
 
 /// Stands for a module where the call is a method of the path itself.
 const METHOD: &str = ".";
 
 /// Language, modules (none for a built-in), names, and what the call does.
-const CALLS: [(Language, &str, &str, Operation); 60] = [
+const CALLS: [(Language, &str, &str, Operation); 59] = [
     (Python, "os", "system popen", Operation::Run),
     (Python, "subprocess", "run call check_call check_output Popen getoutput getstatusoutput", Operation::Run),
     (Python, "os", "execl execlp execv execvp execve execvpe", Operation::Execute(0)),
@@ -108,7 +107,6 @@ const CALLS: [(Language, &str, &str, Operation); 60] = [
     (Php, "", "file_get_contents readfile", Operation::Read),
     (Php, "", "file_put_contents", Operation::Write),
     (Php, "", "unlink rmdir", Operation::Remove),
-    (Awk, "", "system", Operation::Run),
 ];
 
 const MODULES: &str = "os subprocess asyncio pty io codecs shutil request requests httpx pandas child_process fs promises http https \

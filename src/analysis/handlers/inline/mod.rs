@@ -8,12 +8,13 @@ use known::Operation;
 use program::Program;
 use tokens::Token;
 
+use super::languages::sed;
 use crate::analysis::error::Followed;
 use crate::analysis::programs::{Call, Via};
 use crate::analysis::recorder::{Budget, Recorder};
 use crate::catalog::Language;
 use crate::model::{How, Target};
-use crate::model::{Marks, Value};
+use crate::model::{Marks, Text, Value};
 use crate::syntax::UNKNOWN;
 
 /// Follows the well-known calls in a program.
@@ -23,7 +24,6 @@ pub fn follow(recorder: &mut Recorder, call: &mut Call, language: Language, code
     let home = call.env.value("HOME", recorder.site()).unwrap_or_else(Value::opaque).text;
     let (variables, modules, renamed) = Default::default();
     let mut program = Program { language, tokens: &tokens, variables, modules, renamed, home: &home };
-    let mut printing = false;
     for (at, token) in tokens.iter().enumerate() {
         program.note_module(at);
         let next = program.get(Some(at + 1));
@@ -45,13 +45,30 @@ pub fn follow(recorder: &mut Recorder, call: &mut Call, language: Language, code
             }
             _ => {}
         }
-        if language == Language::Awk {
-            printing = matches!(token, Token::Word("print" | "printf"))
-                || (printing && !matches!(token, Token::Mark(';' | '\n' | '}')));
-            awk_redirection(recorder, call, at, printing, &program)?;
-        }
     }
-    Ok(())
+    let (adds, removes) = written_texts(language, &code.text, &tokens);
+    call.edits_text(recorder, &adds, &removes)
+}
+
+/// The literals that a program may write, and those that it only looks for in order to replace them.
+fn written_texts(language: Language, code: &str, tokens: &[Token]) -> (Vec<Text>, Vec<Text>) {
+    // Perl's `s/old/new/` reads as sed's does.
+    if language == Language::Perl
+        && let Some(start) = ["s/", "s|", "s#", "s,"].iter().filter_map(|start| code.find(start)).min()
+    {
+        let script = sed::read(code.get(start..).unwrap_or_default(), false);
+        return (script.adds, script.removes);
+    }
+    let (mut adds, mut removes) = (Vec::new(), Vec::new());
+    for (at, token) in tokens.iter().enumerate() {
+        let Token::Text(text) = token else { continue };
+        let is_sought = matches!(
+            tokens.get(at.saturating_sub(2)..at),
+            Some([Token::Word("replace" | "replaceAll" | "sub" | "gsub" | "str_replace"), Token::Mark('(')])
+        );
+        if is_sought { &mut removes } else { &mut adds }.push(text.as_str().into());
+    }
+    (adds, removes)
 }
 
 fn spend_on_texts(recorder: &mut Recorder, texts: &[String]) -> Followed<()> {
@@ -104,36 +121,6 @@ fn consider_call(recorder: &mut Recorder, call: &mut Call, name: &str, at: usize
         operation
     };
     perform(recorder, call, operation, &arguments, program)
-}
-
-/// awk's `print > "file"`, `print | "command"`, `"command" | getline` and `getline < "file"`.
-fn awk_redirection(
-    recorder: &mut Recorder,
-    call: &mut Call,
-    at: usize,
-    printing: bool,
-    program: &Program,
-) -> Followed<()> {
-    let (before, after) = (program.get(at.checked_sub(1)), program.get(Some(at + 1)));
-    let literal =
-        |token: Option<&Token>| [token.map(|token| program.literal(std::slice::from_ref(token))).unwrap_or_default()];
-    let recent = program.tokens.get(at.saturating_sub(2)..at).unwrap_or_default();
-    let (operation, subject) = match program.get(Some(at)) {
-        Some(Token::Mark('>')) if printing && after == Some(&Token::Mark('>')) => return Ok(()),
-        Some(Token::Mark('>')) if printing => {
-            (if before == Some(&Token::Mark('>')) { Operation::Append } else { Operation::Write }, after)
-        }
-        Some(Token::Mark('|')) if after == Some(&Token::Word("getline")) => (Operation::Run, before),
-        Some(Token::Mark('|')) if printing && ![before, after].contains(&Some(&Token::Mark('|'))) => {
-            call.env.feed(Value::opaque());
-            (Operation::Run, after)
-        }
-        Some(Token::Mark('<')) if recent.contains(&Token::Word("getline")) => (Operation::Read, after),
-        Some(Token::Word("system" | "getline" | "ENVIRON" | "ARGV") | Token::Mark('@')) => (Operation::Nothing, None),
-        _ => return Ok(()),
-    };
-    call.described = false;
-    perform(recorder, call, operation, &literal(subject), program)
 }
 
 fn perform(
@@ -191,7 +178,7 @@ fn perform(
             return Ok(());
         }
         Operation::Remove | Operation::Erase => How::Remove,
-        Operation::Execute(_) | Operation::Evaluate | Operation::Nothing => return Ok(()),
+        Operation::Execute(_) | Operation::Evaluate => return Ok(()),
     };
     for file in first.iter().map(value) {
         match how {
