@@ -1,6 +1,6 @@
 //! `hookguard check`: validate the policy and try each rule on its examples.
 
-use serde_json::json;
+use serde::Serialize;
 
 use super::output::{BAD, GOOD, counted, indented, label, paint};
 use super::{Context, Outcome};
@@ -12,8 +12,25 @@ use crate::evidence::Evidence;
 use crate::host::{Memory, Site};
 use crate::model::Dialect;
 use crate::pipeline::printable;
-use crate::policy::{Example, Layer, Policy, PolicyError, Rule, packs};
+use crate::policy::{Example, Layer, Policy, PolicyError, Rule, Skipped, packs};
 use crate::regexp::Regex;
+
+#[derive(Serialize)]
+struct Report<'r> {
+    ok: bool,
+    errors: &'r [PolicyError],
+    files: Vec<LayerFile<'r>>,
+    packs: &'r [&'static str],
+    rules: usize,
+    examples: usize,
+    skipped: &'r [Skipped],
+}
+
+#[derive(Serialize)]
+struct LayerFile<'r> {
+    layer: &'static str,
+    file: &'r str,
+}
 
 pub fn run(context: &Context) -> Outcome {
     let site = context.site(None);
@@ -65,10 +82,14 @@ pub fn run(context: &Context) -> Outcome {
         ));
         out.line(format!("{} {}, {}", paint(GOOD, "ok:"), counted(active.len(), "rule"), counted(examples, "example")));
     }
-    out.data(|| {
-        let errors: Vec<_> = errors.iter().map(|error| json!({ "file": error.file, "line": error.line, "problem": error.problem, "fix": error.fix })).collect();
-        let files: Vec<_> = policy.files.iter().map(|(layer, file)| json!({ "layer": layer.name(), "file": file })).collect();
-        json!({ "ok": errors.is_empty(), "errors": errors, "files": files, "packs": policy.packs, "rules": active.len(), "examples": examples, "skipped": policy.skipped })
+    out.data(|| Report {
+        ok: errors.is_empty(),
+        errors: &errors,
+        files: policy.files.iter().map(|(layer, file)| LayerFile { layer: layer.name(), file }).collect(),
+        packs: &policy.packs,
+        rules: active.len(),
+        examples,
+        skipped: &policy.skipped,
     });
     Ok(errors.is_empty())
 }

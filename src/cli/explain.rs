@@ -2,7 +2,7 @@
 
 use std::io::{self, IsTerminal};
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use super::output::{FAINT, HEADING, decision, indented, paint};
 use super::{Context, Outcome};
@@ -11,7 +11,7 @@ use crate::evidence::Evidence;
 use crate::host::{Site, read_text};
 use crate::model::{Access, Action, Decision, Dialect, Effect, Effects, Extent, Marks, Request};
 use crate::pipeline::{self, Mode, excerpt, printable};
-use crate::policy::{Layer, Policy, Rule};
+use crate::policy::{Layer, Policy, Rule, Skipped};
 use crate::{agent, analysis, limits};
 
 #[derive(clap::Args)]
@@ -21,6 +21,43 @@ pub struct Arguments {
     /// Read the command as PowerShell
     #[arg(long)]
     powershell: bool,
+}
+
+#[derive(Serialize)]
+struct Report<'r> {
+    event: &'static str,
+    decision: &'static str,
+    reason: &'r str,
+    effects: &'r [EffectLine],
+    matched: &'r [RuleLine],
+    near_misses: &'r [RuleLine],
+    skipped: &'r [Skipped],
+    reply: ReplyLine<'r>,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+struct EffectLine {
+    kind: &'static str,
+    what: String,
+    source: String,
+    /// The bytes of the command that it comes from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    span: Option<[usize; 2]>,
+}
+
+#[derive(Serialize)]
+struct RuleLine {
+    id: String,
+    action: &'static str,
+    place: String,
+    why: String,
+}
+
+#[derive(Serialize)]
+struct ReplyLine<'r> {
+    exit_code: u8,
+    stdout: &'r str,
+    stderr: &'r str,
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Outcome {
@@ -37,22 +74,22 @@ pub fn run(arguments: &Arguments, context: &Context) -> Outcome {
     let answer = pipeline::answer(&policy, &request, &evidence, Mode::Trial);
     let effects = analysis::effects(&request, &site, &policy.additions).unwrap_or_default();
     let (matched, missed) = rules(&policy, &Judge::new(&policy, &request, &effects, &evidence)).unwrap_or_default();
-    let mut found: Vec<Value> =
+    let mut found: Vec<EffectLine> =
         effects.list.iter().filter_map(|effect| describe(effect, &effects, &request, &site)).collect();
     let mut seen = std::collections::BTreeSet::new();
-    found.retain(|effect| seen.insert(effect.to_string()));
+    found.retain(|effect| seen.insert(effect.clone()));
 
     let out = &context.out;
-    let field = |value: &Value, key: &str| printable(value.get(key).and_then(Value::as_str).unwrap_or_default());
+
     out.skipped(&policy);
     out.line(paint(HEADING, "Effects"));
-    let width = found.iter().map(|effect| field(effect, "what").chars().count()).max().unwrap_or(0).min(56);
+    let width = found.iter().map(|effect| printable(&effect.what).chars().count()).max().unwrap_or(0).min(56);
     for effect in &found {
         out.line(format!(
             "  {:<8} {:<width$}  {}",
-            field(effect, "kind"),
-            field(effect, "what"),
-            paint(FAINT, format!("<- {}", field(effect, "source")))
+            effect.kind,
+            printable(&effect.what),
+            paint(FAINT, format!("<- {}", printable(&effect.source)))
         ));
     }
     for (heading, rules) in
@@ -62,10 +99,10 @@ pub fn run(arguments: &Arguments, context: &Context) -> Outcome {
         for rule in rules {
             out.line(format!(
                 "  {} {} {}: {}",
-                decision(&field(rule, "action")),
-                field(rule, "id"),
-                paint(FAINT, format!("({})", field(rule, "place"))),
-                field(rule, "why")
+                decision(rule.action),
+                printable(&rule.id),
+                paint(FAINT, format!("({})", printable(&rule.place))),
+                printable(&rule.why)
             ));
         }
     }
@@ -76,9 +113,15 @@ pub fn run(arguments: &Arguments, context: &Context) -> Outcome {
         text if text.is_empty() => out.line("  No rule decides, so the client's own permission flow goes on."),
         text => out.line(indented(if answer.decision > Some(Decision::Allow) { &answer.reason } else { &text }, "  ")),
     }
-    out.data(|| {
-        let reply = json!({ "exit_code": reply.code, "stdout": reply.stdout, "stderr": reply.stderr });
-        json!({ "event": request.name(), "decision": name, "reason": answer.reason, "effects": found, "matched": matched, "near_misses": missed, "skipped": policy.skipped, "reply": reply })
+    out.data(|| Report {
+        event: request.name(),
+        decision: name,
+        reason: &answer.reason,
+        effects: &found,
+        matched: &matched,
+        near_misses: &missed,
+        skipped: &policy.skipped,
+        reply: ReplyLine { exit_code: reply.code, stdout: &reply.stdout, stderr: &reply.stderr },
     });
     Ok(true)
 }
@@ -90,12 +133,12 @@ fn source(effect: &Effect, request: &Request) -> String {
     )
 }
 
-fn describe(effect: &Effect, effects: &Effects, request: &Request, site: &Site) -> Option<Value> {
+fn describe(effect: &Effect, effects: &Effects, request: &Request, site: &Site) -> Option<EffectLine> {
     let (kind, what, notes) = match &effect.action {
+        Action::Call if effects.list.len() > 1 => return None,
         Action::Call => {
-            return (effects.list.len() == 1).then(
-                || json!({ "kind": "call", "what": request.tool().unwrap_or(request.name()), "source": request.name() }),
-            );
+            let what = request.tool().unwrap_or(request.name()).to_owned();
+            return Some(EffectLine { kind: "call", what, source: request.name().to_owned(), span: None });
         }
         Action::Connect(host) => ("connect", host.clone(), Vec::new()),
         Action::Run => {
@@ -148,18 +191,26 @@ fn describe(effect: &Effect, effects: &Effects, request: &Request, site: &Site) 
     };
     let notes = if notes.is_empty() { String::new() } else { format!(" ({})", notes.join(", ")) };
     let what = excerpt(&what.replace('\0', "<unknown>"), 200) + &notes;
-    Some(
-        json!({ "kind": kind, "what": what, "source": source(effect, request), "span": [effect.source.start, effect.source.end] }),
-    )
+    Some(EffectLine {
+        kind,
+        what,
+        source: source(effect, request),
+        span: Some([effect.source.start, effect.source.end]),
+    })
 }
 
 /// The rules that match, and those that nearly do.
-fn rules(policy: &Policy, judge: &Judge) -> Option<(Vec<Value>, Vec<Value>)> {
+fn rules(policy: &Policy, judge: &Judge) -> Option<(Vec<RuleLine>, Vec<RuleLine>)> {
     let rules = policy.rules_for(judge.request, Some(judge.effects), judge.evidence.site).ok()?;
     let matches = judge.verdict(&rules).ok()?.matches;
     let (mut matched, mut missed) = (Vec::new(), Vec::new());
     for rule in rules {
-        let entry = |why: String| json!({ "id": rule.id, "action": super::rules::action(rule), "place": rule.origin.to_string(), "why": why });
+        let entry = |why: String| RuleLine {
+            id: rule.id.clone(),
+            action: super::rules::action(rule),
+            place: rule.origin.to_string(),
+            why,
+        };
         match matches.iter().find(|found| std::ptr::eq(found.rule, rule)) {
             Some(found) => matched.push(entry(format!("`{}`", source(found.effect, judge.request)))),
             None => missed.extend(

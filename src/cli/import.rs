@@ -2,10 +2,12 @@
 
 use std::path::PathBuf;
 
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::Value;
 
 use super::{Context, Outcome};
 use crate::agent::claude::settings::{self, Scope, Settings};
+use crate::agent::claude::tools::{self, Specifier};
 use crate::host::System;
 use crate::path;
 use crate::pattern::Permission;
@@ -16,9 +18,28 @@ pub struct Arguments {
     file: Option<PathBuf>,
 }
 
+fn names_paths(tool: &str) -> bool {
+    matches!(tools::specifier(tool), Some(Specifier::Path(_)))
+}
+
 /// A JSON string is also a TOML string, but for DEL.
 fn quoted(text: &str) -> String {
     Value::from(text).to_string().replace('\u{7f}', "\\u007f")
+}
+
+#[derive(Serialize)]
+struct Report<'r> {
+    file: &'r str,
+    imported: usize,
+    skipped: &'r [Refused],
+    toml: &'r str,
+}
+
+/// A permission that cannot be made a rule.
+#[derive(Serialize)]
+struct Refused {
+    rule: String,
+    why: String,
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Outcome {
@@ -39,13 +60,15 @@ pub fn run(arguments: &Arguments, context: &Context) -> Outcome {
         let mut patterns = Vec::new();
         for entry in list {
             let text = entry.as_str().map_or_else(|| entry.to_string(), str::to_owned);
-            let rooted = text.split_once("(/").filter(|(tool, rest)| {
-                is_users && matches!(*tool, "Read" | "Edit" | "Write") && !rest.starts_with('/')
-            });
-            let text = rooted.map_or(text.clone(), |(tool, rest)| format!("{tool}(<config>/{rest}"));
+            let text = match text.split_once("(/") {
+                Some((tool, rest)) if is_users && !rest.starts_with('/') && names_paths(tool) => {
+                    format!("{tool}(<config>/{rest}")
+                }
+                _ => text,
+            };
             match Permission::parse(&text) {
                 Ok(_) => patterns.push(format!("  {},\n", quoted(&text))),
-                Err(error) => skipped.push(json!({ "rule": text, "why": error.problem })),
+                Err(error) => skipped.push(Refused { rule: text, why: error.problem }),
             }
         }
         count += patterns.len();
@@ -62,11 +85,11 @@ pub fn run(arguments: &Arguments, context: &Context) -> Outcome {
         }
     }
     let out = &context.out;
-    out.data(|| json!({ "file": file, "imported": count, "skipped": skipped, "toml": toml }));
+    out.data(|| Report { file: &file, imported: count, skipped: &skipped, toml: &toml });
     if !out.json {
         out.raw(&toml);
-        let text = |entry: &Value, key: &str| entry.get(key).and_then(Value::as_str).unwrap_or_default().to_owned();
-        skipped.iter().for_each(|entry| out.note(&format!("skipped {}: {}", text(entry, "rule"), text(entry, "why"))));
+
+        skipped.iter().for_each(|entry| out.note(&format!("skipped {}: {}", entry.rule, entry.why)));
         out.note(&format!(
             "{} from {file}. To keep them: hookguard import >> .claude/hookguard.toml",
             super::output::counted(count, "permission")

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
-use serde_json::json;
+use serde::Serialize;
 
 use super::output::{FAINT, HEADING, counted, decision, paint};
 use super::{Context, Outcome};
@@ -41,6 +41,14 @@ fn time(text: &str) -> Result<SystemTime, String> {
         [text.to_owned(), format!("{text} 00:00:00")].iter().find_map(|text| humantime::parse_rfc3339_weak(text).ok())
     };
     ago.or_else(date).ok_or_else(|| "write an age such as 2h or 7d, or a date such as 2026-12-01".to_owned())
+}
+
+#[derive(Serialize)]
+struct Report<'r> {
+    entries: &'r [Entry],
+    total: usize,
+    counts: &'r BTreeMap<&'r str, usize>,
+    unreadable_lines: usize,
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Outcome {
@@ -83,6 +91,6 @@ pub fn run(arguments: &Arguments, context: &Context) -> Outcome {
     if broken > 0 {
         out.line(format!("{} could not be read.", counted(broken, "line")));
     }
-    out.data(|| json!({ "entries": recent, "total": entries.len(), "counts": counts, "unreadable_lines": broken }));
+    out.data(|| Report { entries: recent, total: entries.len(), counts: &counts, unreadable_lines: broken });
     Ok(true)
 }

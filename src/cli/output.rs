@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::Write;
 
 use anstyle::{AnsiColor, Style};
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use crate::agent::claude::tools;
 use crate::model::{Decision, Dialect, Request};
@@ -18,6 +18,12 @@ pub const FAINT: Style = Style::new().dimmed();
 
 pub struct Output {
     pub json: bool,
+}
+
+#[derive(Serialize)]
+struct Failure<'f> {
+    ok: bool,
+    error: &'f str,
 }
 
 pub fn paint(style: Style, text: impl Display) -> String {
@@ -54,9 +60,13 @@ impl Output {
     }
 
     /// The whole report, under `--json`.
-    pub fn data(&self, value: impl FnOnce() -> Value) {
-        if self.json {
-            self.raw(&format!("{:#}\n", value()));
+    pub fn data<R: Serialize>(&self, report: impl FnOnce() -> R) {
+        if !self.json {
+            return;
+        }
+        match serde_json::to_string_pretty(&report()) {
+            Ok(text) => self.raw(&(text + "\n")),
+            Err(error) => self.note(&format!("the report cannot be written as JSON: {error}")),
         }
     }
 
@@ -80,7 +90,7 @@ impl Output {
     }
 
     pub fn error(&self, text: &str) {
-        self.data(|| json!({ "ok": false, "error": text }));
+        self.data(|| Failure { ok: false, error: text });
         let _ = writeln!(anstream::stderr(), "{} {}", paint(BAD, "error:"), indented(text, ""));
     }
 }

@@ -9,7 +9,6 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
-use serde_json::json;
 
 use super::output::{FAINT, HEADING, counted, decision, label, paint};
 use super::{Context, Outcome};
@@ -57,6 +56,13 @@ struct Totals {
     broken_lines: usize,
     /// Calls by decision; with `--against`, only those that change.
     decisions: BTreeMap<&'static str, usize>,
+}
+
+#[derive(Serialize)]
+struct Report<'r> {
+    totals: &'r Totals,
+    rules: &'r [&'r Group],
+    note: &'static str,
 }
 
 struct Replay<'r> {
@@ -231,6 +237,6 @@ impl Replay<'_> {
             format!("Skipped {}. {CAVEAT}", skipped.map(|(count, noun)| counted(count, noun)).join(", ")),
         ));
         out.skipped(&self.policy);
-        out.data(|| json!({ "totals": totals, "rules": groups, "note": CAVEAT }));
+        out.data(|| Report { totals, rules: &groups, note: CAVEAT });
     }
 }

@@ -1,18 +1,41 @@
 //! `hookguard rules`: list the active rules, or show one.
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use super::output::{FAINT, decision, indented, paint};
 use super::{Context, Outcome};
 use crate::host::Site;
 use crate::pipeline::printable;
-use crate::policy::{Layer, Rule, packs};
+use crate::policy::{Layer, Rule, Skipped, packs};
 use crate::problem::nearest;
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// Show this rule in full, as TOML to copy
     id: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Listing<'r> {
+    rules: Vec<Summary<'r>>,
+    skipped: &'r [Skipped],
+}
+
+#[derive(Serialize)]
+struct Shown<'r> {
+    rule: Summary<'r>,
+    toml: &'r str,
+}
+
+#[derive(Serialize)]
+struct Summary<'r> {
+    id: &'r str,
+    action: &'static str,
+    events: Vec<&'static str>,
+    layer: &'static str,
+    file: &'r str,
+    line: usize,
+    reason: Option<&'r str>,
 }
 
 /// The main thing that a rule does.
@@ -42,7 +65,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Outcome {
             ));
         }
         out.skipped(&policy);
-        out.data(|| json!({ "rules": rules.iter().map(|rule| summary(rule)).collect::<Vec<_>>(), "skipped": policy.skipped }));
+        out.data(|| Listing { rules: rules.iter().map(|rule| summary(rule)).collect(), skipped: &policy.skipped });
         return Ok(true);
     };
     let inactive = packs::ENTRIES.iter().find(|entry| entry.id == id).map(|entry| entry.rule(false)).transpose()?;
@@ -55,13 +78,20 @@ pub fn run(arguments: &Arguments, context: &Context) -> Outcome {
     let toml = text(rule, &site);
     out.line(paint(FAINT, format!("# {}; in this policy: {state}", printable(&rule.origin.to_string()))));
     out.line(indented(&toml.replace('\t', "  "), ""));
-    out.data(|| json!({ "rule": summary(rule), "toml": toml }));
+    out.data(|| Shown { rule: summary(rule), toml: &toml });
     Ok(true)
 }
 
-fn summary(rule: &Rule) -> Value {
-    let events: Vec<&str> = rule.events.iter().map(|kind| kind.name).collect();
-    json!({ "id": rule.id, "action": action(rule), "events": events, "layer": rule.origin.layer.name(), "file": rule.origin.file.as_ref(), "line": rule.origin.line, "reason": rule.reason })
+fn summary(rule: &Rule) -> Summary<'_> {
+    Summary {
+        id: &rule.id,
+        action: action(rule),
+        events: rule.events.iter().map(|kind| kind.name).collect(),
+        layer: rule.origin.layer.name(),
+        file: &rule.origin.file,
+        line: rule.origin.line,
+        reason: rule.reason.as_deref(),
+    }
 }
 
 /// The rule as it is written.

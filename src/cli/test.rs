@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
+use serde::Serialize;
 use serde_json::{Value, json};
 use walkdir::WalkDir;
 
@@ -24,6 +25,21 @@ pub struct Arguments {
     paths: Vec<PathBuf>,
 }
 
+#[derive(Serialize)]
+struct Report<'r> {
+    ok: bool,
+    passed: usize,
+    failed: usize,
+    failures: &'r [Failure],
+}
+
+#[derive(Serialize)]
+struct Failure {
+    file: String,
+    line: usize,
+    problem: String,
+}
+
 pub fn run(arguments: &Arguments, context: &Context) -> Outcome {
     let (_, policy) = context.load()?;
     let out = &context.out;
@@ -42,7 +58,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Outcome {
                         printable(&file.to_string_lossy()),
                         indented(&problem, "").replace('\n', "\n    ")
                     ));
-                    failures.push(json!({ "file": file, "line": line, "problem": problem }));
+                    failures.push(Failure { file: file.to_string_lossy().into_owned(), line, problem });
                 }
             }
         }
@@ -55,7 +71,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Outcome {
         if failures.is_empty() { GOOD } else { BAD },
         format!("{passed} passed, {} failed", failures.len()),
     ));
-    out.data(|| json!({ "ok": failures.is_empty(), "passed": passed, "failed": failures.len(), "failures": failures }));
+    out.data(|| Report { ok: failures.is_empty(), passed, failed: failures.len(), failures: &failures });
     Ok(failures.is_empty())
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use serde_json::json;
+use serde::Serialize;
 
 use super::{Context, Outcome};
 use crate::host::{Site, System};
@@ -17,6 +17,13 @@ pub struct Arguments {
     /// Stop trusting the project
     #[arg(long)]
     revoke: bool,
+}
+
+#[derive(Serialize)]
+struct Report {
+    project: String,
+    trusted: bool,
+    changed: bool,
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Outcome {
@@ -39,6 +46,6 @@ pub fn run(arguments: &Arguments, context: &Context) -> Outcome {
             context.out.line(format!("  {}", printable(&format!("{place}: now in force: {what}"))));
         }
     }
-    context.out.data(|| json!({ "project": project, "trusted": !arguments.revoke, "changed": changed }));
+    context.out.data(|| Report { project, trusted: !arguments.revoke, changed });
     Ok(true)
 }
