@@ -42,6 +42,16 @@ pub const MASKED_FILE_BYTES: usize = 16 * MIB;
 pub const ADDED_FILES: usize = 5_000;
 /// Bytes of them.
 pub const ADDED_BYTES: usize = 32 * MIB;
+/// Bytes of one script, task file or file of SQL that are followed.
+pub const SCRIPT_BYTES: usize = 2 * MIB;
+/// Commands followed in one script or task, with all that it runs.
+pub const SCRIPT_COMMANDS: usize = 20_000;
+/// Bytes that one start of make may expand to.
+pub const MAKE_EXPANDED_BYTES: usize = 16 * MIB;
+/// Folders searched for the packages of a workspace, entries read for a glob of make's, and assignments in a justfile.
+pub const TASK_ITEMS: usize = 2_000;
+/// Commands before one that are searched for a change of its target.
+pub const EARLIER_COMMANDS: usize = 200;
 /// Characters of context that the client passes on whole.
 pub const CONTEXT_CHARS: usize = 10_000;
 /// Bytes in a file of work that can be saved.

@@ -96,6 +96,10 @@ impl Host for Memory {
         self.read(path)
     }
 
+    fn read_start(&self, path: &str, most: usize) -> Option<Vec<u8>> {
+        Some(self.read(path).ok()?.bytes().take(most).collect())
+    }
+
     fn git_fed(&self, _: &str, _: &[&str], _: &str) -> Option<(i32, String)> {
         None
     }

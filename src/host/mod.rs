@@ -3,6 +3,7 @@
 //! Every path here is in the form that [`crate::path`] describes.
 
 pub mod git;
+mod git_config;
 mod memory;
 mod place;
 pub mod process;
@@ -11,6 +12,7 @@ mod system;
 
 use std::io::{self, Read};
 
+pub use git_config::GitConfig;
 pub use memory::Memory;
 pub use place::{Place, is_build_output, is_surely_build_output};
 pub use site::{POLICY_FILE, POLICY_FILE_LOCAL, Site};
@@ -44,6 +46,8 @@ pub trait Host {
     fn read(&self, path: &str) -> io::Result<String>;
     /// The same, with U+FFFD for each byte that is not UTF-8.
     fn read_lossy(&self, path: &str) -> io::Result<String>;
+    /// At most `most` bytes from the start of a file, unless it is no text.
+    fn read_start(&self, path: &str, most: usize) -> Option<Vec<u8>>;
     /// Runs [`git::command`] and returns its exit code and output, unless it cannot start or finish.
     fn git(&self, directory: &str, arguments: &[&str]) -> Option<(i32, String)> {
         self.git_fed(directory, arguments, "")

@@ -150,6 +150,22 @@ impl<'h> Site<'h> {
         (self.host.kind(path) == Some(FileKind::File)).then(|| self.host.read_lossy(path).ok()).flatten()
     }
 
+    /// The whole lines of a script that lie within the limit, with plain line ends. `None` for a compiled program.
+    pub fn read_script(&self, path: &str) -> Option<String> {
+        if self.host.kind(path) != Some(FileKind::File) {
+            return None;
+        }
+        let bytes = self.host.read_start(path, limits::SCRIPT_BYTES)?;
+        let mut text = encoding_rs::UTF_8.decode(&bytes).0.into_owned();
+        if bytes.len() >= limits::SCRIPT_BYTES {
+            text.truncate(text.rfind('\n').unwrap_or(0));
+        }
+        if memchr::memchr2(b'\r', 0, text.as_bytes()).is_some() {
+            text = text.replace("\r\n", "\n").replace(UNKNOWN, "");
+        }
+        Some(text)
+    }
+
     /// A directory named by an environment variable, if it is absolute.
     pub fn directory_in(&self, variable: &str) -> Option<String> {
         let value = self.host.variable(variable)?;

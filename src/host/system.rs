@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File, FileType};
-use std::io;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::{FileKind, Host, git, process, read_bytes, read_text};
@@ -85,6 +85,20 @@ impl Host for System {
     fn read_lossy(&self, path: &str) -> io::Result<String> {
         let bytes = read_bytes(File::open(Self::native(path))?, limits::FILE_BYTES)?;
         Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    }
+
+    fn read_start(&self, path: &str, most: usize) -> Option<Vec<u8>> {
+        let (file, mut bytes) = (File::open(Self::native(path)).ok()?, Vec::with_capacity(4096));
+        (&file).take(4096).read_to_end(&mut bytes).ok()?;
+        // Like a shell, this looks only at the first line. UTF-16 has its byte order mark.
+        let first_line = bytes.split(|byte| *byte == b'\n').next()?;
+        if first_line.contains(&0) && encoding_rs::Encoding::for_bom(&bytes).is_none() {
+            return None;
+        }
+        if bytes.len() == 4096 {
+            file.take(most.saturating_sub(4096) as u64).read_to_end(&mut bytes).ok()?;
+        }
+        Some(bytes)
     }
 
     fn git_fed(&self, directory: &str, arguments: &[&str], input: &str) -> Option<(i32, String)> {

@@ -1,7 +1,7 @@
 //! Reading `.env` files. Node's dotenv, python-dotenv, compose and direnv differ on quotes, comments and escapes, so an
 //! entry has several readings.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use memchr::memmem;
 
@@ -58,6 +58,16 @@ pub fn entries(text: &str) -> Vec<Entry<'_>> {
         entries.extend(others.split(' ').skip(1).filter_map(|word| self::entry(word, is_comment)));
     }
     entries
+}
+
+/// The variables that a file sets. `variable` gives the value of any other that they refer to.
+pub fn values<'t>(text: &'t str, variable: &dyn Fn(&str) -> Option<String>) -> BTreeMap<&'t str, String> {
+    let mut values = BTreeMap::new();
+    for entry in entries(text).into_iter().filter(|entry| !entry.is_comment) {
+        let value = entry.value(&|name| values.get(name).cloned().or_else(|| variable(name)));
+        values.insert(entry.name, value);
+    }
+    values
 }
 
 fn entry(text: &str, is_comment: bool) -> Option<Entry<'_>> {

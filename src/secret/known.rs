@@ -189,7 +189,7 @@ impl<'s> Known<'s> {
         let tied = ahead.trim_end_matches([' ', '\t', '=', ':', '"', '\'', '`', '>', '|', '\\']);
         let name = trailing_run(tied, "_-.");
         let is_in_url = ahead.ends_with(':') && following.starts_with('@');
-        let is_assigned = after(ahead, tied.len()).trim_start_matches(' ') != "" || name.starts_with("--");
+        let is_assigned = !after(ahead, tied.len()).trim_start_matches(' ').is_empty() || name.starts_with("--");
         is_in_url
             || (tied.len() < ahead.len() && names.iter().any(|known| known == name))
             || (is_assigned && label::of(name) >= Some(Label::Token))
