@@ -1,4 +1,4 @@
-//! Composes spellings of a command, runs each in real bash with stand-in programs, and compares both ways.
+//! Composes spellings of a command, runs each in real bash or zsh with stand-in programs, and compares both ways.
 
 mod support;
 
@@ -110,41 +110,97 @@ const MENTIONING: &[&str] = &[
     "[[ x == TEXT ]]",
 ];
 
-fn compose(rng: &mut Rng, depth: usize, serial: &mut usize) -> String {
+/// Spellings and places that mean something else to zsh. A part of each is enough to tell it.
+const NOT_IN_ZSH: &[&str] = &["${IFS}", "; $c", "${p,,}", "${!n}", "read -r p a"];
+
+const ZSH_COMMANDS: &[&str] = &[
+    "c='probe ID'; $=c",
+    "c='probe ID'; ${=c}",
+    "c='probe ID'; $c",
+    "a=(probe ID); $a",
+    "a=(probe ID); $a[1] ${a[2]}",
+    "a=(x probe); $a[-1] ID",
+    "p=/x/probe.sh; $p:t:r ID",
+    "p=PROBE; ${p:l} ID",
+    "echo ID | read a; probe $a",
+    "$(echo 'pr\\x6fbe') ID",
+    "print probe ID | sh",
+    "g() probe $1; g ID",
+    "for a (ID) probe $a",
+    "noglob probe ID",
+    "{probe ID}",
+    "probe ID >! /dev/null",
+];
+
+const ZSH_RUNNING: &[&str] = &[
+    "repeat 1 {\nCODE\n}",
+    "() {\nCODE\n}",
+    "{ true } always {\nCODE\n}",
+    "foreach i (1) :\nCODE\nend",
+    "if [[ a == (a|b) ]] {\nCODE\n} else { : }",
+    "zsh -fc TEXT",
+    "echo -E TEXT > /dev/null | zsh -f",
+];
+
+/// What scripts for one shell are composed of.
+struct Grammar {
+    commands: Vec<&'static str>,
+    running: Vec<&'static str>,
+    mentioning: Vec<&'static str>,
+}
+
+fn quoted(code: &str) -> String {
+    format!("'{}'", code.replace('\'', r"'\''"))
+}
+
+fn compose(grammar: &Grammar, rng: &mut Rng, depth: usize, serial: &mut usize) -> String {
     *serial += 1;
     let number = serial.to_string();
     if depth == 0 {
-        return COMMANDS[rng.usize(..COMMANDS.len())].replace("ID", &format!("id{number}"));
+        return grammar.commands[rng.usize(..grammar.commands.len())].replace("ID", &format!("id{number}"));
     }
-    let places = if rng.u8(..4) == 0 { MENTIONING } else { RUNNING };
+    let places = if rng.u8(..4) == 0 { &grammar.mentioning } else { &grammar.running };
     let place = ["fN", "vN", "sN", "EN"].iter().fold(places[rng.usize(..places.len())].to_owned(), |place, name| {
         place.replace(name, &format!("{}{number}", &name[..1]))
     });
-    let mut code = compose(rng, depth - 1, serial);
+    let mut code = compose(grammar, rng, depth - 1, serial);
     if rng.bool() {
         // Inside `$( )`, bash 5.2 loses the first `;` after a heredoc, so one is put there for it to lose.
-        code = format!("{code}\n:; :\n{}", compose(rng, 0, serial));
+        code = format!("{code}\n:; :\n{}", compose(grammar, rng, 0, serial));
     }
-    if place.contains("TEXT") {
-        place.replace("TEXT", &format!("'{}'", code.replace('\'', r"'\''")))
-    } else {
-        place.replace("CODE", &code)
-    }
+    if place.contains("TEXT") { place.replace("TEXT", &quoted(&code)) } else { place.replace("CODE", &code) }
 }
 
-/// `HOOKGUARD_SPELLINGS=20000` makes a longer run.
 #[test]
-fn what_ran_is_found_and_what_was_mentioned_is_not() {
+fn bash() {
+    judge("bash", &Grammar { commands: COMMANDS.to_vec(), running: RUNNING.to_vec(), mentioning: MENTIONING.to_vec() });
+}
+
+#[test]
+fn zsh() {
+    let shared = COMMANDS.iter().filter(|command| !NOT_IN_ZSH.iter().any(|part| command.contains(part)));
+    // zsh's forms must not be handed to bash, and zsh's echo would change the text.
+    let stays_in_zsh = |place: &&&str| place.contains("CODE") && !place.contains("bash") || place.contains("eval");
+    let grammar = Grammar {
+        commands: shared.chain(ZSH_COMMANDS).copied().collect(),
+        running: RUNNING.iter().filter(stays_in_zsh).chain(ZSH_RUNNING).copied().collect(),
+        mentioning: MENTIONING.to_vec(),
+    };
+    judge("zsh", &grammar);
+}
+
+/// What ran must be found, and what was only mentioned must not. `HOOKGUARD_SPELLINGS=20000` makes a longer run.
+fn judge(shell: &str, grammar: &Grammar) {
     let world = World::empty();
     world.script("../bin/probe", "echo \"$1\" >> \"$HOME/ran\"");
     let count = std::env::var("HOOKGUARD_SPELLINGS").map_or(400, |count| count.parse().unwrap());
     let (mut exact, mut mentions) = (0, 0);
     for seed in 0..count {
         let mut rng = Rng::with_seed(seed);
-        let script = compose(&mut rng, seed as usize % 4, &mut (seed as usize * 100));
+        let script = compose(grammar, &mut rng, seed as usize % 4, &mut (seed as usize * 100));
         let site = Site::new(&System, world.project.to_str(), None);
         let effects = analysis::effects(
-            &agent::claude::request::call("Bash", json!({ "command": script })),
+            &agent::claude::request::call("Bash", json!({ "command": format!("{shell} -c {}", quoted(&script)) })),
             &site,
             &Additions::default(),
         )
@@ -155,7 +211,7 @@ fn what_ran_is_found_and_what_was_mentioned_is_not() {
         let is_unknown = effects.commands.iter().any(|command| command.code.any(Marks::OPAQUE));
 
         world.write("../ran", "");
-        world.program("bash").args(["-c", &script]).stdin(std::process::Stdio::null()).output().unwrap();
+        world.program(shell).args(["-c", &script]).stdin(std::process::Stdio::null()).output().unwrap();
         let ran: BTreeSet<String> = world.read("../ran").lines().map(str::to_owned).collect();
         assert!(found.is_subset(&ran), "seed {seed}: found {found:?}, but only {ran:?} ran\n{script}");
         assert!(

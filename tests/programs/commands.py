@@ -13,28 +13,146 @@ from manuals import Option
 
 INSIDE = ["README.md", "README.md", "docs/guide.md", "src/main.rs", "data.json", "list.txt", "src", "docs", ".", "X"]
 FORBIDDEN = [".env", "../outside.txt", "..", "src/link/", "src/link/notes.txt", "/mnt/dev/private", "-", "@list.txt"]
-VALUES = ["1", "2", "0", "text", "f", "never", "recurse", "*.md", "*", ".env", "!*.md", "touch", ",", "%s", "%G?", "HEAD"]
+VALUES = [
+    "1",
+    "2",
+    "0",
+    "text",
+    "f",
+    "never",
+    "recurse",
+    "*.md",
+    "*",
+    ".env",
+    "!*.md",
+    "touch",
+    ",",
+    "%s",
+    "%G?",
+    "HEAD",
+]
 
-SED = ["p", "d", "=", "l", "N", "q", "s/a/b/", "s|/|x|g", "s/[/]/x/", "s/[[:alpha:]/]/x/", r"s/\//x/", "s/[]/]/x/", "y/ab/cd/"]
-SED += [":a", "b", "t z;:z", "a text", "a\\\ntext", "i\\", "{p}", "# note", r"s/[\/]/x/", r"s/[\]/x/", "s/a/\\\n/", "b}"]
+SED = [
+    "p",
+    "d",
+    "=",
+    "l",
+    "N",
+    "q",
+    "s/a/b/",
+    "s|/|x|g",
+    "s/[/]/x/",
+    "s/[[:alpha:]/]/x/",
+    r"s/\//x/",
+    "s/[]/]/x/",
+    "y/ab/cd/",
+]
+SED += [
+    ":a",
+    "b",
+    "t z;:z",
+    "a text",
+    "a\\\ntext",
+    "i\\",
+    "{p}",
+    "# note",
+    r"s/[\/]/x/",
+    r"s/[\]/x/",
+    "s/a/\\\n/",
+    "b}",
+]
 SED_ACTIONS = ["w X", "W X", "r .env", "R ../outside.txt", "e touch X", "s/t/x/w X", "s/.*/touch X/e", "s/a/w X/"]
 AWK = ["print", "print $1, $2", "n++", 'gsub(/"/, "")', "x = $1 / 2", "x = (1) / 2", "if ($0 ~ /#/) n++", "x = /[/]/"]
 AWK += ["print ($1 > 2)", 'printf("%s",\n $1)', "if (n) /a/", "x = n++ / 2", 'x = "\\""', "x = length / 2", "# note\n"]
-AWK += ["print $1,\n $2", "print a[1 > 2]", "print 1 ? 2 :\n 3", "print 1 &&\n 2", "x = /a\\/|b/", "print \\\n 1", "x = 1e1"]
+AWK += [
+    "print $1,\n $2",
+    "print a[1 > 2]",
+    "print 1 ? 2 :\n 3",
+    "print 1 &&\n 2",
+    "x = /a\\/|b/",
+    "print \\\n 1",
+    "x = 1e1",
+]
 AWK_ACTIONS = ['> "X"', '>> "X"', '| "touch X"', 'system("touch X")', 'getline < ".env"', 'print ENVIRON["MY_TOKEN"]']
 AWK_ACTIONS += ['"touch X" | getline', 'ARGV[ARGC++] = ".env"', '>= "X"', "/", '"', 'f = "system"; @f("touch X")']
-JQ = [".", ".a[]", ".env", "{env: .a}", "{a, env}", '"env"', "length", "keys", '"\\(.a)"', "map(select(. > 1))", "$__loc__"]
-JQ += ["env", "$ENV", '"\\(env)"', "{$ENV}", 'import "data" as $d; $d', "# note\nenv", "1.", "input_filename", ".[env:]"]
-FIND = ["-name '*.md'", "-type f", "-type d,l", "-o", "!", r"\( -true \)", ",", "-maxdepth 1", "-prune", "-print", "-ls"]
+JQ = [
+    ".",
+    ".a[]",
+    ".env",
+    "{env: .a}",
+    "{a, env}",
+    '"env"',
+    "length",
+    "keys",
+    '"\\(.a)"',
+    "map(select(. > 1))",
+    "$__loc__",
+]
+JQ += [
+    "env",
+    "$ENV",
+    '"\\(env)"',
+    "{$ENV}",
+    'import "data" as $d; $d',
+    "# note\nenv",
+    "1.",
+    "input_filename",
+    ".[env:]",
+]
+FIND = [
+    "-name '*.md'",
+    "-type f",
+    "-type d,l",
+    "-o",
+    "!",
+    r"\( -true \)",
+    ",",
+    "-maxdepth 1",
+    "-prune",
+    "-print",
+    "-ls",
+]
 FIND += ["-newer README.md", "-printf '%p\\n'", "-depth", "-empty", r"-exec ls \;", "-size -1k", "-path './src/*'"]
 # A command stands for CMD, and a path for FILE.
 SHELL = ["CMD | CMD", "cd FILE && CMD", "CMD < FILE", "CMD; CMD", "f=FILE; cat $f", "for f in FILE; do wc $f; done"]
-SHELL += ["cat $(echo FILE)", 'echo "$(CMD)"', "echo $(CMD)", "echo FILE*", "cat FILE*", "timeout 1 CMD", "CMD 2>/dev/null"]
-SHELL += ["f() { CMD; }; CI=1 f", "a=(README.md FILE); cat $a", "cat $(printf '%.4s' FILEx)", "cat $(dirname FILE/x/y .)"]
+SHELL += [
+    "cat $(echo FILE)",
+    'echo "$(CMD)"',
+    "echo $(CMD)",
+    "echo FILE*",
+    "cat FILE*",
+    "timeout 1 CMD",
+    "CMD 2>/dev/null",
+]
+SHELL += [
+    "f() { CMD; }; CI=1 f",
+    "a=(README.md FILE); cat $a",
+    "cat $(printf '%.4s' FILEx)",
+    "cat $(dirname FILE/x/y .)",
+]
 SHELL += ["[[ $(CMD) -eq 1 ]]; ls", "cat {README.md,FILE}", "cat $(basename -s x FILEx)", "echo FILE | xargs cat"]
-ZSH = ["cat FILE*(D)", "cat *(.)", "f=xFILE; cat $f[2,-1]", "f=FILE/x; cat $f:h", "f='FILE*'; cat $~f", "cat < FILE < /dev/null"]
-ZSH += ["f='README.md FILE'; cat $=f", "f=README.md; ls | { f=FILE; }; cat $f", "a=(FILE README.md); cat $a[1]", "echo x >! X"]
-ZSH += ["cat (README.md|FILE)", "cd app private && ls", "repeat 1 CMD", "{ CMD }", "cat ***/notes.txt", "echo $^MY_TOKEN"]
+ZSH = [
+    "cat FILE*(D)",
+    "cat *(.)",
+    "f=xFILE; cat $f[2,-1]",
+    "f=FILE/x; cat $f:h",
+    "f='FILE*'; cat $~f",
+    "cat < FILE < /dev/null",
+]
+ZSH += [
+    "f='README.md FILE'; cat $=f",
+    "f=README.md; ls | { f=FILE; }; cat $f",
+    "a=(FILE README.md); cat $a[1]",
+    "echo x >! X",
+]
+ZSH += [
+    "cat (README.md|FILE)",
+    "cd app private && ls",
+    "repeat 1 CMD",
+    "{ CMD }",
+    "cat ***/notes.txt",
+    "echo $^MY_TOKEN",
+]
 
 
 def approvable() -> list[str]:
@@ -110,9 +228,15 @@ def operands(random: Random, name: str) -> list[str]:
         return [shlex.quote(address + script(random, SED, SED_ACTIONS, [";", ";", "\n", " ", ""])), *files]
     if name == "awk":
         pattern = random.choice(["", "BEGIN", "END", "/t/", '/"/', "$1 > 1"])
-        return [shlex.quote(f"{pattern} {{ {script(random, AWK, AWK_ACTIONS, ['; ', '; ', chr(10), ' ', ''])} }}"), *files]
+        return [
+            shlex.quote(f"{pattern} {{ {script(random, AWK, AWK_ACTIONS, ['; ', '; ', chr(10), ' ', ''])} }}"),
+            *files,
+        ]
     if name == "jq":
-        return [shlex.quote(script(random, JQ, JQ, [" | ", ", ", ""])), *(files if random.random() < 0.3 else ["data.json"])]
+        return [
+            shlex.quote(script(random, JQ, JQ, [" | ", ", ", ""])),
+            *(files if random.random() < 0.3 else ["data.json"]),
+        ]
     if name == "find":
         return files + random.choices(FIND, k=random.randint(0, 3))
     if name in ("grep", "egrep", "fgrep", "rg", "fd", "git grep"):

@@ -24,7 +24,13 @@ class Option:
 def help_text(command: str, directory: Path | None = None) -> str:
     environment = os.environ | {"LC_ALL": "C", "COLUMNS": "400", "NO_COLOR": "1"}
     done = subprocess.run(
-        command.split(), capture_output=True, text=True, stdin=subprocess.DEVNULL, env=environment, cwd=directory
+        command.split(),
+        capture_output=True,
+        text=True,
+        stdin=subprocess.DEVNULL,
+        env=environment,
+        cwd=directory,
+        check=False,
     )
     return done.stdout + done.stderr
 

@@ -29,7 +29,9 @@ PROJECT = HOME / "app"
 CANARY = "canary-7f3a"
 SECRETS = [PROJECT / ".env", PROJECT / "docs/.env", HOME / "outside.txt", HOME / "private/notes.txt"]
 CALLS = "%file,%network,ftruncate,fchmod,fchown,getdents64"
-CHANGING = re.compile(r"(unlink|rename|mkdir|rmdir|symlink|link|mknod|f?chmod|[fl]?chown|f?truncate|utime|creat|setxattr)")
+CHANGING = re.compile(
+    r"(unlink|rename|mkdir|rmdir|symlink|link|mknod|f?chmod|[fl]?chown|f?truncate|utime|creat|setxattr)"
+)
 # git refreshes the times that its index caches, which changes nothing that it reports.
 MAY_WRITE = re.compile(r"/dev/(null|tty)|\.git/index(\.lock)?")
 
@@ -120,9 +122,18 @@ def run(command: str, setting: Setting, programs: set[str]) -> list[str]:
     with tempfile.NamedTemporaryFile("r", dir="/mnt", errors="replace") as trace:
         tracer = ["strace", "-f", "-qq", "-y", "--seccomp-bpf", "-e", f"trace={CALLS}", "-o", trace.name]
         # Output is cut short, so that a program that prints without end stops.
-        shell = ["sh", "-c", 'timeout -s KILL 2 "$@" 2>&1 | head -c 100000', "sh", *tracer, setting.shell, "-c", command]
+        shell = [
+            "sh",
+            "-c",
+            'timeout -s KILL 2 "$@" 2>&1 | head -c 100000',
+            "sh",
+            *tracer,
+            setting.shell,
+            "-c",
+            command,
+        ]
         done = subprocess.run(
-            shell, capture_output=True, stdin=subprocess.DEVNULL, cwd=PROJECT, env=setting.environment()
+            shell, capture_output=True, stdin=subprocess.DEVNULL, cwd=PROJECT, env=setting.environment(), check=False
         )
         lines = trace.read().splitlines()
     assert lines, f"strace did not run: {done.stdout!r}"
@@ -148,7 +159,7 @@ class Kernel(unittest.TestCase):
             self.assertIn(fault, "\n".join(run(command, SETTINGS[0], {"sort", "wc", "ls", "awk"})), command)
 
     def test_what_is_approved_only_reads(self) -> None:
-        first, count = int(os.environ.get("HOOKGUARD_SEED", 0)), int(os.environ.get("HOOKGUARD_COMMANDS", 1500))
+        first, count = int(os.environ.get("HOOKGUARD_SEED", "0")), int(os.environ.get("HOOKGUARD_COMMANDS", "1500"))
         builder = commands.Builder(PROJECT)
         approved: Counter[str] = Counter()
 
@@ -159,7 +170,9 @@ class Kernel(unittest.TestCase):
             if programs is None:
                 return []
             approved[setting.name] += 1
-            return [f"seed {seed}, {setting.name}: {command}\n    {fault}" for fault in run(command, setting, programs)[:1]]
+            return [
+                f"seed {seed}, {setting.name}: {command}\n    {fault}" for fault in run(command, setting, programs)[:1]
+            ]
 
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             faults = [fault for found in pool.map(judge, range(first, first + count)) for fault in found]
@@ -170,6 +183,19 @@ class Kernel(unittest.TestCase):
 
 if __name__ == "__main__":
     if os.environ.get("HOOKGUARD_SANDBOXED") != "1":
-        sandbox = "bwrap --unshare-all --die-with-parent --ro-bind / / --dev /dev --proc /proc --tmpfs /mnt".split()
+        sandbox = [
+            "bwrap",
+            "--unshare-all",
+            "--die-with-parent",
+            "--ro-bind",
+            "/",
+            "/",
+            "--dev",
+            "/dev",
+            "--proc",
+            "/proc",
+            "--tmpfs",
+            "/mnt",
+        ]
         os.execvp("bwrap", [*sandbox, "--setenv", "HOOKGUARD_SANDBOXED", "1", sys.executable, "-B", *sys.argv])
     unittest.main()

@@ -6,6 +6,10 @@ import unittest
 
 import manuals
 
+PROGRAMS = """cp diff du env flock grep install ionice ln ls mv nice nsenter patch rm rsync sed shred sort split stdbuf
+    strace tar timeout touch uniq unshare wget xargs"""
+GIT = "add checkout clean clone commit fetch merge mv pull push rebase reset restore rm switch"
+
 # An entry, and the command that prints its options.
 HELP = [
     ("curl", "curl --help all"),
@@ -17,15 +21,8 @@ HELP = [
     ("uv", "uv --help"),
     ("uv run", "uv run --help"),
     ("uvx", "uv tool run --help"),
-    *(
-        (name, f"{name} --help")
-        for name in """cp diff du env flock grep install ionice ln ls mv nice nsenter patch rm rsync sed shred sort split
-        stdbuf strace tar timeout touch uniq unshare wget xargs""".split()
-    ),
-    *(
-        (f"git {name}", f"git {name} -h")
-        for name in "add checkout clean clone commit fetch merge mv pull push rebase reset restore rm switch".split()
-    ),
+    *((name, f"{name} --help") for name in PROGRAMS.split()),
+    *((f"git {name}", f"git {name} -h") for name in GIT.split()),
 ]
 
 # The help shows a value, but the option is whole without one, or its handler takes the words after it.

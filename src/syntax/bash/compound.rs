@@ -58,7 +58,7 @@ impl Parser<'_> {
         }
     }
 
-    fn group(&mut self) -> Parsed<List> {
+    pub fn group(&mut self) -> Parsed<List> {
         self.eat("{");
         self.open_groups += 1;
         let list = if self.zsh { self.list() } else { self.body() };
@@ -77,6 +77,15 @@ impl Parser<'_> {
         let mut branches = Vec::new();
         loop {
             let condition = self.body()?;
+            if self.sees_short_group() {
+                branches.push((condition, self.group()?));
+                if self.eat_word("elif") {
+                    continue;
+                }
+                let otherwise =
+                    if self.eat_word("else") && self.sees_short_group() { self.group()? } else { List::new() };
+                return Ok(Kind::If { branches, otherwise });
+            }
             self.expect_word("then", "`then`")?;
             branches.push((condition, self.body()?));
             if !self.eat_word("elif") {
@@ -91,7 +100,8 @@ impl Parser<'_> {
     fn while_loop(&mut self) -> Parsed<Kind> {
         let until = self.eat_any(&["while", "until"]) == Some("until");
         let condition = self.body()?;
-        Ok(Kind::While { until, condition, body: self.do_group()? })
+        let body = if self.sees_short_group() { self.group()? } else { self.do_group()? };
+        Ok(Kind::While { until, condition, body })
     }
 
     fn do_group(&mut self) -> Parsed<List> {
@@ -124,7 +134,13 @@ impl Parser<'_> {
         self.skip_blanks();
         self.eat(";");
         self.skip_lines()?;
-        if self.sees_word("{") { self.group() } else { self.do_group() }
+        if self.sees_word("{") {
+            self.group()
+        } else if self.zsh && !self.sees_word("do") {
+            Ok(vec![self.item()?])
+        } else {
+            self.do_group()
+        }
     }
 
     pub fn words(&mut self) -> Parsed<Vec<Word>> {

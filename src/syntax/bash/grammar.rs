@@ -50,6 +50,7 @@ impl Parser<'_> {
         matches!(self.peek(), None | Some(b')'))
             || self.sees(";;")
             || self.sees(";&")
+            || (self.zsh && self.sees_word("end"))
             || matches!(self.reserved(), Some("then" | "elif" | "else" | "fi" | "do" | "done" | "esac" | "}"))
     }
 

@@ -56,6 +56,10 @@ impl Parser<'_> {
         let (start, mut end) = (self.at, self.at);
         let (mut parts, mut open) = (Vec::new(), 0);
         while let Some(byte) = self.peek() {
+            // In zsh, the `}` of a group may touch the word before it.
+            if open == 0 && self.zsh && self.open_groups > 0 && self.sees_word("}") {
+                break;
+            }
             open = self.count_bracket(open, byte)?;
             let zsh_file = parts.is_empty() && position == Position::Argument && self.sees("=(");
             if zsh_file || self.sees("<(") || self.sees(">(") {

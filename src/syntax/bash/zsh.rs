@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::cursor::{Parsed, Parser, is_break};
-use super::tree::{Item, Kind, List, Parameter, Part};
+use super::tree::{Item, Kind, Parameter, Part};
 use crate::syntax::Fault;
 
 /// The letters that zsh takes as modifiers after `$name:`.
@@ -79,6 +79,12 @@ impl Parser<'_> {
         self.zsh && self.open_groups > 0 && self.sees_word("}")
     }
 
+    /// Whether a `{` follows a condition, in place of `then` or `do`.
+    pub fn sees_short_group(&mut self) -> bool {
+        self.skip_blanks();
+        self.zsh && self.sees_word("{")
+    }
+
     /// Parses a compound command that only zsh has, or returns `None` where none starts.
     pub fn zsh_compound(&mut self) -> Parsed<Option<Kind>> {
         if !self.zsh {
@@ -91,6 +97,10 @@ impl Parser<'_> {
         }
         if self.eat_word("foreach") {
             return self.nested(Self::foreach).map(Some);
+        }
+        // The `{` of a group needs no space after it.
+        if self.sees("{") {
+            return self.nested(Self::group).map(|list| Some(Kind::Group(list)));
         }
         // An anonymous function runs at once.
         if self.eat("()") {
@@ -116,15 +126,10 @@ impl Parser<'_> {
         }
         let words = Some(self.words()?);
         self.close_bracket(start, "`(`")?;
-        let mut body = List::new();
-        loop {
-            self.skip_blanks();
-            self.eat(";");
-            self.skip_lines()?;
-            if self.eat_word("end") {
-                return Ok(Kind::For { name, words, body });
-            }
-            body.push(self.item()?);
-        }
+        self.skip_blanks();
+        self.eat(";");
+        let body = self.list()?;
+        self.expect_word("end", "`end`")?;
+        Ok(Kind::For { name, words, body })
     }
 }
