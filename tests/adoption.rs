@@ -180,8 +180,7 @@ fn doctor_lists_every_hook_and_runs_no_other() {
         json!({ "hooks": { "PreToolUse": [{ "hooks": handlers }] }, "enabledPlugins": { "guard@market": true } })
             .to_string(),
     );
-    let plugins =
-        json!({ "version": 2, "plugins": { "guard@market": [{ "installPath": source("examples/plugin") }] } });
+    let plugins = json!({ "version": 2, "plugins": { "guard@market": [{ "installPath": source("plugin") }] } });
     world.write("../.claude/plugins/installed_plugins.json", plugins.to_string());
     let ran = world.run(&["doctor"]);
     ran.success()

@@ -18,6 +18,8 @@ use crate::{path, state};
 const STARTER: &str = include_str!("starter.toml");
 /// Registered whatever the policy says: the gates, the report on health, and the watch on the settings.
 const ALWAYS: [&str; 4] = ["PreToolUse", "PreSkillShellCommand", "SessionStart", "ConfigChange"];
+const SHARED_WARNING: &str = "everyone who uses this settings file needs hookguard on PATH. Without it, their sessions \
+    block every tool call and say how to install it. `hookguard init --local` registers it for you alone.";
 
 #[derive(clap::Args)]
 pub struct Where {
@@ -108,7 +110,11 @@ pub fn run(place: &Arguments, context: &Context) -> Outcome {
     let program = if is_shared { "hookguard".to_owned() } else { binary.clone() };
     let arguments = hook_arguments(context, &site, is_shared);
     let settings = place.edit(&site, |settings| {
-        registration::register(settings, &events, &registration::handler(&program, &arguments), &site)
+        registration::register(settings, &events, &registration::handler(&program, &arguments), &site)?;
+        if is_shared {
+            registration::add_install_notice(settings);
+        }
+        Ok(())
     })?;
     if let Err(why) =
         probe::locate(&program, &site).map(drop).or_else(|why| if place.dry_run { Ok(()) } else { Err(why) })
@@ -133,7 +139,7 @@ pub fn run(place: &Arguments, context: &Context) -> Outcome {
     // A policy that came with the repository must not be trusted along with ours.
     let trusts = creates && scope != Scope::User && !in_project;
     let names: Vec<&str> = events.iter().map(|kind| kind.name).collect();
-    let report = |ok: bool| json!({ "ok": ok, "settings": settings.file, "changed": settings.changes(), "events": names, "policy_created": creates.then_some(&starter.file), "trusted": trusts, "dry_run": place.dry_run, "diff": settings.diff() + &starter.diff() });
+    let report = |ok: bool| json!({ "ok": ok, "settings": settings.file, "changed": settings.changes(), "events": names, "policy_created": creates.then_some(&starter.file), "trusted": trusts, "warning": is_shared.then_some(SHARED_WARNING), "dry_run": place.dry_run, "diff": settings.diff() + &starter.diff() });
     if place.dry_run {
         out.line(if settings.changes() || creates {
             "Nothing was changed, since this is a dry run."
@@ -155,6 +161,9 @@ pub fn run(place: &Arguments, context: &Context) -> Outcome {
     ));
     if creates {
         out.line(format!("Wrote {}{}.", shown(&starter.file), if trusts { ", and trusted this project" } else { "" }));
+    }
+    if is_shared {
+        out.line(format!("{} {SHARED_WARNING}", paint(DOUBTFUL, "warning:")));
     }
     out.skipped(&policy);
     let is_live = prove(&settings.file, &policy, &site, context);

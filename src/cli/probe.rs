@@ -1,5 +1,7 @@
 //! Proving that a registration works, by starting it as the client would with a case and a control.
 
+use std::env;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
@@ -22,17 +24,30 @@ pub struct Proof {
     pub passed: &'static str,
 }
 
-/// The program that a registration starts, if it can be found and run.
-pub fn locate(program: &str, site: &Site) -> Result<std::path::PathBuf, String> {
-    which::which_in(program, std::env::var_os("PATH"), System::native(&site.project)).map_err(|_| {
-        match program.contains(['/', '\\']) {
-            true if System::native(&site.absolute(&site.project, program)).exists() => {
-                format!("{program} is not executable")
-            }
-            true => format!("{program} does not exist"),
-            false => format!("`{program}` is not on PATH"),
-        }
+/// The program that a registration starts, if Claude Code could find and run it.
+pub fn locate(program: &str, site: &Site) -> Result<PathBuf, String> {
+    // `npx` and `npm run` put these folders on PATH for one command only.
+    let path = env::var_os("PATH").unwrap_or_default();
+    let lasting = env::split_paths(&path).filter(|folder| !folder.ends_with("node_modules/.bin"));
+    let found = which::which_in_all(program, env::join_paths(lasting).ok(), System::native(&site.project));
+    let (batch_files, programs): (Vec<_>, Vec<_>) = found.into_iter().flatten().partition(|file| is_batch_file(file));
+    if let Some(program) = programs.into_iter().next() {
+        return Ok(program);
+    }
+    Err(if let Some(file) = batch_files.first() {
+        format!("{} is a batch file, not an .exe", file.display())
+    } else if !program.contains(['/', '\\']) {
+        format!("`{program}` is not on PATH")
+    } else if System::native(&site.absolute(&site.project, program)).exists() {
+        format!("{program} is not executable")
+    } else {
+        format!("{program} does not exist")
     })
+}
+
+/// Such as npm's shims on Windows, which need a shell. A hook with `args` is started without one.
+fn is_batch_file(file: &Path) -> bool {
+    file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("cmd") || ending.eq_ignore_ascii_case("bat"))
 }
 
 pub fn prove(words: &[String], policy: &Policy, site: &Site) -> Result<Proof, String> {

@@ -123,6 +123,29 @@ class Client(unittest.TestCase):
         self.assertIn("onFailure", self.drive([bash("touch two")])["texts"][0])
         self.assertEqual(self.exists("one", "two"), [False, False])
 
+    def test_a_session_without_hookguard_says_how_to_install_it(self):
+        self.init()
+        self.assertNotIn("To install it", self.drive([])["sent"])
+        self.path = "/usr/bin:/bin"
+        report = self.drive([bash("touch no")])
+        self.assertIn("To install it", report["sent"])
+        self.assertIn('"systemMessage":"hookguard guards', "".join(run["stdout"] for run in report["hook_runs"]))
+        self.assertEqual(self.exists("no"), [False])
+
+    def test_the_install_notice_works_in_powershell(self):
+        self.init()
+        hooks = json.loads((self.project / ".claude/settings.json").read_text())["hooks"]
+        notice = hooks["SessionStart"][1]["hooks"][0] | {"shell": "powershell"}
+        self.write(".claude/settings.json", json.dumps({"hooks": {"SessionStart": [{"hooks": [notice]}]}}))
+        prefix = os.environ["POWERSHELL_PREFIX"]
+        options = ["--env", f"DOTNET_ROOT={prefix}/lib/dotnet", "--env", "POWERSHELL_TELEMETRY_OPTOUT=1"]
+        for path, is_told in ((self.path, False), ("/usr/bin:/bin", True)):
+            self.path = f"{path}:{prefix}/bin"
+            report = self.drive([], "--bind", prefix, *options)
+            [run] = report["hook_runs"]
+            self.assertEqual((run["exit_code"], run["stderr"], bool(run["stdout"])), (0, "", is_told))
+            self.assertEqual("To install it" in report["sent"], is_told)
+
     def test_a_discarded_edit_comes_back(self):
         self.write("a.bin", "committed\n")
         for words in ("init -q", "add a.bin", "commit -q -m first"):
@@ -171,9 +194,9 @@ class Client(unittest.TestCase):
         self.assertIn("Because: deny.", report["sent"])
         self.assertEqual(self.exists("no", "control"), [False, True])
 
-    def test_the_plugin_example(self):
+    def test_the_plugin_from_a_folder(self):
         self.write("../.claude/hookguard.toml", rule("Bash(touch no)", "deny"))
-        shutil.copytree(ROOT / "examples/plugin", self.home / "plugin")
+        shutil.copytree(ROOT / "plugin", self.home / "plugin")
         self.drive([bash("touch no"), bash("touch control")], f"--client-arg=--plugin-dir={self.home}/plugin")
         self.assertEqual(self.exists("no", "control"), [False, True])
 

@@ -13,6 +13,42 @@ pub fn handler(program: &str, arguments: &[String]) -> Value {
     json!({ "type": "command", "command": program, "args": arguments, "onFailure": "block" })
 }
 
+/// The first line of the notice, which ends it if hookguard is there. Claude Code gives it to `sh` or, on Windows
+/// without Git Bash, to PowerShell; the part for each is a comment to the other.
+const UNLESS_INSTALLED: &str = "echo `# for sh: <#` >/dev/null; command -v hookguard >/dev/null && exit; \
+    #for PowerShell: #> >$null; if (Get-Command hookguard -ErrorAction Ignore) { exit }\n";
+
+/// A SessionStart handler that says how to install hookguard if it is not on PATH, which hookguard itself cannot do.
+fn install_notice() -> Value {
+    // The release workflow sets this, so that a fork's binaries name the fork.
+    let repository = option_env!("HOOKGUARD_REPOSITORY").unwrap_or("the hookguard repository");
+    let text = format!(
+        "hookguard guards this project but is not on PATH, so every tool call is blocked. To install it, clone \
+        {repository} and run `cargo install --locked --path .` there, or see its docs/install.md for the ways that \
+        need no Rust. Then restart Claude Code."
+    );
+    let answer = json!({
+        "systemMessage": text,
+        "hookSpecificOutput": { "hookEventName": "SessionStart", "additionalContext": text },
+    });
+    json!({ "type": "command", "command": format!("{UNLESS_INSTALLED}echo '{answer}'") })
+}
+
+/// Whether a handler is the notice that `init` writes beside a registration by name.
+pub fn is_install_notice(handler: &Value) -> bool {
+    handler.get("command").and_then(Value::as_str).is_some_and(|command| command.starts_with(UNLESS_INSTALLED))
+}
+
+/// Adds the install notice. One that is there is kept, since a team may have put its own instructions in it.
+pub fn add_install_notice(settings: &mut Map<String, Value>) {
+    let groups = settings.get_mut("hooks").and_then(|hooks| hooks.get_mut("SessionStart")?.as_array_mut());
+    if let Some(groups) = groups
+        && !groups.iter().flat_map(handlers).any(is_install_notice)
+    {
+        groups.push(json!({ "hooks": [install_notice()] }));
+    }
+}
+
 /// Makes `handler` hookguard's only registration on each of `events`, in a group with no matcher.
 pub fn register(
     settings: &mut Map<String, Value>,
@@ -41,7 +77,7 @@ pub fn register(
                     .any(|theirs| has_all(theirs) && theirs.get("if").is_none() && theirs.get("async").is_none())
         };
         if ours != 1 || !groups.iter().any(is_enough) {
-            remove_from(groups, site);
+            remove_from(groups, |handler| is_ours(handler, site));
             groups.push(group.clone());
         }
     }
@@ -52,8 +88,9 @@ pub fn register(
 pub fn unregister(settings: &mut Map<String, Value>, site: &Site) {
     let Some(hooks) = settings.get_mut("hooks").and_then(Value::as_object_mut) else { return };
     let before = hooks.len();
+    let is_unwanted = |handler: &Value| is_ours(handler, site) || is_install_notice(handler);
     hooks.retain(|_, groups| {
-        groups.as_array_mut().is_none_or(|groups| !remove_from(groups, site) || !groups.is_empty())
+        groups.as_array_mut().is_none_or(|groups| !remove_from(groups, is_unwanted) || !groups.is_empty())
     });
     if hooks.is_empty() && before > 0 {
         settings.shift_remove("hooks");
@@ -65,12 +102,12 @@ fn handlers(group: &Value) -> impl Iterator<Item = &Value> {
 }
 
 /// Returns whether there was anything to remove.
-fn remove_from(groups: &mut Vec<Value>, site: &Site) -> bool {
+fn remove_from(groups: &mut Vec<Value>, is_unwanted: impl Fn(&Value) -> bool) -> bool {
     let mut removed = false;
     groups.retain_mut(|group| {
         let Some(handlers) = group.get_mut("hooks").and_then(Value::as_array_mut) else { return true };
         let before = handlers.len();
-        handlers.retain(|handler| !is_ours(handler, site));
+        handlers.retain(|handler| !is_unwanted(handler));
         removed |= handlers.len() < before;
         before == 0 || !handlers.is_empty()
     });
