@@ -17,6 +17,7 @@ pub struct CommandPattern {
     dialect: Dialect,
     /// One for each command, with what joins it to the one before.
     parts: Vec<(Connector, String)>,
+    program: Option<Box<str>>,
 }
 
 /// The call that commands are matched in.
@@ -28,28 +29,18 @@ pub struct Line<'l> {
 }
 
 impl CommandPattern {
+    /// Any text is a pattern.
     pub fn parse(text: &str, dialect: Dialect) -> Self {
-        let (mut parts, mut current, mut connector) = (Vec::new(), String::new(), Connector::Then);
-        let mut quote = None;
-        let mut characters = text.chars().peekable();
-        while let Some(next) = characters.next() {
-            let joiner = match next {
-                _ if quote.is_some() || current.ends_with('\\') || current.trim().is_empty() => None,
-                '&' => characters.next_if_eq(&'&').map(|_| Connector::And),
-                '|' => Some(characters.next_if_eq(&'|').map_or(Connector::Pipe, |_| Connector::Or)),
-                ';' => Some(Connector::Then),
-                _ => None,
-            };
-            if let Some(joiner) = joiner {
-                parts.push((std::mem::replace(&mut connector, joiner), tidy(&std::mem::take(&mut current), dialect)));
-                continue;
-            }
-            quote =
-                if quote == Some(next) { None } else { quote.or(Some(next).filter(|next| matches!(next, '\'' | '"'))) };
-            current.push(next);
+        let (mut parts, mut connector, mut rest) = (Vec::with_capacity(1), Connector::Then, text);
+        while let Some((command, joiner, after)) = split_at_connector(rest) {
+            parts.push((connector, normalised(command, dialect)));
+            (connector, rest) = (joiner, after);
         }
-        parts.extend((!current.trim().is_empty()).then(|| (connector, tidy(&current, dialect))));
-        Self { dialect, parts }
+        if !rest.trim().is_empty() {
+            parts.push((connector, normalised(rest, dialect)));
+        }
+        let program = parts.last().and_then(|(_, last)| literal_program(last)).map(Box::from);
+        Self { dialect, parts, program }
     }
 
     pub fn dialect(&self) -> Dialect {
@@ -58,11 +49,18 @@ impl CommandPattern {
 
     /// The program that the pattern's last command names, unless that is a glob.
     pub fn program(&self) -> Option<&str> {
-        literal_program(&self.parts.last()?.1)
+        self.program.as_deref()
     }
 
     /// Whether the command matches under any spelling.
     pub fn matches(&self, index: usize, line: Line) -> bool {
+        // Of many rules, nearly all are about another program.
+        if let (Some(program), Some(command)) = (self.program(), line.effects.commands.get(index))
+            && !command.arguments.ignores_case
+            && !command.name.eq_ignore_ascii_case(program)
+        {
+            return false;
+        }
         let in_chain = self.parts.len() > 1;
         let fits = |text: &str, command: &Command| {
             let native = command.dialect == Dialect::PowerShell && self.dialect == Dialect::Bash;
@@ -104,15 +102,44 @@ impl CommandPattern {
     }
 }
 
-fn tidy(text: &str, dialect: Dialect) -> String {
+/// The first command, what joins it to the next, and the rest, if there is a connector outside quotes.
+fn split_at_connector(text: &str) -> Option<(&str, Connector, &str)> {
+    let connectors = [("&&", Connector::And), ("||", Connector::Or), ("|", Connector::Pipe), (";", Connector::Then)];
+    let mut quote = None;
+    for (at, byte) in text.bytes().enumerate() {
+        match byte {
+            b'\'' | b'"' if quote.is_none() => quote = Some(byte),
+            _ if quote == Some(byte) => quote = None,
+            b'&' | b'|' | b';' if quote.is_none() => {
+                let (before, rest) = text.split_at_checked(at)?;
+                let found = connectors.iter().find_map(|(sign, joiner)| Some((*joiner, rest.strip_prefix(sign)?)));
+                if let Some((joiner, after)) = found
+                    && !before.ends_with('\\')
+                    && !before.trim().is_empty()
+                {
+                    return Some((before, joiner, after));
+                }
+            }
+            _ => {}
+        }
+    }
+    None
+}
+
+/// One command of a pattern, with single spaces and `:*` as ` *`. For PowerShell, with its cmdlet's full name, and in
+/// lower case.
+fn normalised(text: &str, dialect: Dialect) -> String {
     let text = text.trim();
     let mut words: Vec<&str> =
         text.strip_suffix(":*").unwrap_or(text).split_whitespace().chain(text.ends_with(":*").then_some("*")).collect();
     if dialect == Dialect::Bash {
         return words.join(" ");
     }
-    if let Some(first) = words.first_mut() {
-        *first = cmdlet_named(first).filter(|_| !matches!(*first, "curl" | "wget")).unwrap_or(first);
+    // `curl` and `wget` are aliases only in Windows PowerShell.
+    if let Some(first) = words.first_mut()
+        && !matches!(*first, "curl" | "wget")
+    {
+        *first = cmdlet_named(first).unwrap_or(first);
     }
     words.join(" ").to_lowercase()
 }
@@ -195,7 +222,7 @@ fn loosely(pattern: &str, command: &Command, line: Line) -> bool {
     let rest = pattern.split_once(' ').map_or("", |(_, rest)| rest);
     let rest: Cow<str> =
         if rest.contains(['~', '$']) { with_home(rest, &line.evidence.site.home).into() } else { rest.into() };
-    let tail = format!("{}{rest}", if rest.is_empty() { "" } else { " " });
+    let tail = if rest.is_empty() { String::new() } else { [" ", &rest].concat() };
     text_matches(&tail, &spelled("", arguments.rest().iter()), command)
         || (!arguments.subcommands.is_empty() && text_matches(&tail, &spelled("", without_globals(arguments)), command))
         || by_structure(&rest, command)
