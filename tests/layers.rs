@@ -133,42 +133,10 @@ fn windows() {
             FileKind::File,
             "[[rule]]\nif = 'Edit(/Migrations/**)'\ndecision = 'deny'",
         );
-    let cases = [
-        (r"Remove-Item c:\USERS\dev -Recurse", "deny"),
-        (r"Remove-Item $env:userprofile\. -Recurse", "deny"),
-        (r"Remove-Item $env:SystemRoot -Recurse", "deny"),
-        (r"Remove-Item \ -Recurse", "deny"),
-        (r"Remove-Item \Windows -Recurse", "deny"),
-        (r"Remove-Item D:\* -Recurse", "deny"),
-        (r"Remove-Item '\\?\C:\Users\Dev\app\.GIT. ' -Recurse", "deny"),
-        (r"Remove-Item \\localhost\c$\Users -Recurse", "deny"),
-        (r#"cmd /c "rd /s /q %USERPROFILE%""#, "deny"),
-        (r"wsl rm -rf /mnt/c/Users/Dev", "deny"),
-        (r"Get-Content .ENV", "deny"),
-        (r"Get-Content '.env::$DATA'", "deny"),
-        (r"Set-Content .\migrations\a.sql x", "deny"),
-        (r"GIT.EXE push -f", "deny"),
-        (r"Remove-Item \\server\share\data -Recurse", "ask"),
-        (r"Remove-Item C:\Users\Dev\Documents -Recurse", "ask"),
-        (r"Remove-Item $env:LOCALAPPDATA\x -Recurse", "ask"),
-        (r"Remove-Item ~\AppData\Local\hookguard -Recurse", "ask"),
-        (r"Remove-Item $env:TEMP\build -Recurse", "silent"),
-        (r"Remove-Item C:\users\dev\APP\dist -Recurse", "silent"),
-        (r"Get-Content .Env.Example", "silent"),
-    ];
-    for (command, decision) in cases {
-        assert_eq!(judge(&host, None, "PowerShell", json!({ "command": command })), decision, "{command}");
+    for line in include_str!("../fixtures/windows/paths.jsonl").lines() {
+        let case: serde_json::Value = serde_json::from_str(line).unwrap();
+        assert_eq!(judge(&host, None, case["tool"].as_str().unwrap(), case["input"].clone()), case["expect"], "{line}");
     }
-    for command in [
-        "rm -rf /c/Users/Dev",
-        "rm -rf 'C:\\Users\\dev'",
-        "rm -rf C:/Windows",
-        "rm -rf \"$USERPROFILE\"",
-        "dd of='\\\\.\\PhysicalDrive0'",
-    ] {
-        assert_eq!(bash(&host, command), "deny", "{command}");
-    }
-    assert_eq!(judge(&host, None, "Write", json!({ "file_path": r"C:\Users\Dev\app\.Claude\Settings.json." })), "ask");
 }
 
 #[test]
