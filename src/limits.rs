@@ -12,6 +12,8 @@ pub const GIT_TIME: Duration = Duration::from_millis(1500);
 pub const EVENT_BYTES: usize = 128 * MIB;
 /// Bytes in a policy, settings or `.env` file.
 pub const FILE_BYTES: usize = 8 * MIB;
+/// Files in one policy, counting every layer and include.
+pub const POLICY_FILES: usize = 200;
 /// Bytes in a shell command.
 pub const COMMAND_BYTES: usize = 2 * MIB;
 /// Brackets, quotes and compound commands inside one another.
@@ -54,6 +56,14 @@ pub const TASK_ITEMS: usize = 2_000;
 pub const EARLIER_COMMANDS: usize = 200;
 /// Characters of context that the client passes on whole.
 pub const CONTEXT_CHARS: usize = 10_000;
+/// Characters of an event's field that a placeholder passes to a program.
+pub const PLACEHOLDER_CHARS: usize = 8_000;
+/// Time for looking at every file of a project, for `with.edited` and `with.passed`.
+pub const FINGERPRINT_TIME: Duration = Duration::from_secs(3);
+/// Time for which a rule can be permitted.
+pub const PERMIT_TIME: Duration = Duration::from_secs(24 * 60 * 60);
+/// Age at which what a session remembers is removed.
+pub const SESSION_AGE: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 /// Bytes in a file of work that can be saved.
 pub const WORK_FILE_BYTES: u64 = 100 * MIB as u64;
 /// Files of work in one project, or under one target.

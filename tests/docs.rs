@@ -109,7 +109,7 @@ fn words(schema: &Value) -> Vec<&str> {
 
 #[test]
 fn every_policy_key_and_value_is_described() {
-    let text = ["policy", "actions", "events", "rules"].map(|page| read(&format!("docs/{page}.md"))).concat();
+    let text = ["policy", "actions", "events", "rules", "teams"].map(|page| read(&format!("docs/{page}.md"))).concat();
     let is_described = |word: &str| {
         let forms = ["`@`", "`@.", ".@", "[@]", "@ = ", "| @ |", "## @\n"];
         forms.iter().any(|form| text.contains(&form.replace('@', word)))

@@ -163,3 +163,29 @@ fn macos() {
         assert_eq!(bash(&host, command), decision, "{command}");
     }
 }
+
+#[test]
+fn the_managed_layer_reads_its_folder_and_leaves_named_rules_tunable() {
+    let drop_in = ("/etc/hookguard/policy.d/10-team.toml", "[[rule]]\nid = 'team'\nif = 'Bash(a)'\ndecision = 'deny'");
+    let managed = (MANAGED, "packs = ['default']\ntunable = 'git.*'");
+    for loosening in ["observe = true", "[override.'*']\nobserve = true", "[override.'*']\ndecision = 'off'"] {
+        let host = linux(&[managed, drop_in, (USER, loosening)]);
+        assert_eq!(["a", "rm -rf ~", "git push -f"].map(|command| bash(&host, command)), ["deny", "deny", "silent"]);
+        assert!(skipped(&host).contains("the managed policy does not allow it"), "{loosening}");
+    }
+    let host = linux(&[managed, drop_in]);
+    let policy = Policy::load(&Site::new(&host, None, None)).unwrap();
+    let is_managed = |id: &str| policy.rules().unwrap().iter().find(|rule| rule.id == id).unwrap().is_managed;
+    assert_eq!(["team", "self.trust", "git.force-push"].map(is_managed), [true, true, false]);
+    assert_eq!(bash(&linux(&[(PROJECT, "observe = true")]), "git push -f"), "deny");
+}
+
+#[test]
+fn the_managed_layer_says_which_projects_are_trusted() {
+    let project = (PROJECT, "[[rule]]\nif = 'Bash(make)'\ndecision = 'allow'");
+    assert_eq!(bash(&linux(&[(MANAGED, "trust.projects = '~/a*'"), project]), "make"), "allow");
+    assert_eq!(bash(&linux(&[(MANAGED, "trust.projects = '~/work/**'"), project]), "make"), "silent");
+    assert_eq!(bash(&linux(&[(MANAGED, "trust.projects = '~/work/**'"), project, TRUST]), "make"), "allow");
+    assert_eq!(bash(&linux(&[(MANAGED, "trust.others = false"), project, TRUST]), "make"), "silent");
+    assert_eq!(bash(&linux(&[(PROJECT, "trust.projects = '/**'")]), "make"), "deny");
+}

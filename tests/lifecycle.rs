@@ -258,13 +258,15 @@ fn a_files_name_is_one_argument() {
 
 #[test]
 fn a_gate_sends_the_model_back_with_the_masked_tail() {
-    let world = recipe("test-before-stop");
+    let world = World::with_policy("[[rule]]\nevent = 'Stop'\nrun = 'make test'\nreason = 'The tests fail.'");
     world.script("../bin/make", &format!("echo ran >> \"$HOME/calls\"; seq 1000; echo {} >&2; exit 3", token()));
     let ran = world.hook(payload("Stop"));
-    ran.blocks_with("`make test` failed with exit code 3")
-        .stderr(contains("The tests fail."))
-        .stderr(contains("999\n1000\n[hookguard:masked:"))
-        .stderr(contains("\n500\n").not());
+    assert_eq!(ran.json()["decision"], "block");
+    ran.success()
+        .stdout(contains("`make test` failed with exit code 3"))
+        .stdout(contains("The tests fail."))
+        .stdout(contains(r"999\n1000\n[hookguard:masked:"))
+        .stdout(contains(r"\n500\n").not());
     world.hook(payload("Stop-active")).passes_silently();
     assert_eq!(world.read("../calls"), "ran\n");
     world.script("../bin/make", "echo all passed");
@@ -296,7 +298,7 @@ fn when_nothing_runs() {
     let policy = "[[rule]]\nrun = 'touch ran'\nexamples.match = 'ls'";
     let world = World::empty();
     world.write(".claude/hookguard.toml", policy);
-    world.bash("ls").passes_silently();
+    world.expect("ask", &["ls"]);
     world.run(&["trust"]).success();
     world.bash("git push -f").code(2);
     world.write("cases.jsonl", r#"{"command": "ls"}"#);

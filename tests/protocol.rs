@@ -73,7 +73,9 @@ fn each_event_denies_in_its_own_way() {
             kind.name
         );
         as_json.success();
-        if DenyForm::of(kind) != DenyForm::Behavior {
+        if kind.block == hookguard::model::Block::KeepsWorking && DenyForm::of(kind) == DenyForm::TopLevel {
+            assert_eq!(plain.success().json()["decision"], "block");
+        } else if DenyForm::of(kind) != DenyForm::Behavior {
             plain.blocks_with("Not now.");
         }
     }
@@ -136,7 +138,10 @@ fn a_permission_request_is_not_approved_over_our_own_question() {
 #[test]
 fn a_stop_rule_sends_the_model_back_once() {
     let world = World::with_policy("[[rule]]\nevent = ['Stop', 'SubagentStop']\ndecision = 'deny'\nreason = 'Go on.'");
-    world.hook(payload("Stop")).blocks_with("Go on.");
+    assert_eq!(
+        world.hook(payload("Stop")).success().stdout(predicates::str::contains("Go on.")).json()["decision"],
+        "block"
+    );
     world.hook(payload("Stop-active")).passes_silently();
     world.hook(payload("SubagentStop-compaction")).passes_silently();
     world.policy("[[rule]]\nevent = 'Stop'\ncontext = 'Go on.'\nrepeat = true");

@@ -6,6 +6,7 @@ pub mod claude;
 mod reply;
 
 pub use claude::events::{EVENTS, POST_TOOL_USE, PRE_TOOL_USE, event_named};
+pub use claude::fields::is_field;
 pub use claude::matcher::Matcher;
 pub use claude::request::{event_json, field, shell_call, with_command, with_input};
 pub use reply::{DenyWith, Reply};
@@ -49,6 +50,20 @@ pub fn site<'h>(host: &'h dyn Host, request: &Request, policy: Option<String>) -
 pub fn honoured(request: &Request, effects: &Effects, site: &Site) -> Honoured {
     match request.sender.agent {
         Agent::Claude => claude::protected::honoured(request, effects, site),
+    }
+}
+
+/// Whether the agent has said that nobody is there to answer a question.
+pub fn is_unattended(request: &Request, site: &Site) -> bool {
+    match request.sender.agent {
+        Agent::Claude => site.host.variable("CLAUDE_CODE_SESSION_ATTENDED").as_deref() == Some("0"),
+    }
+}
+
+/// How many processes of hookguard the agent's settings start for this event.
+pub fn registrations(request: &Request, site: &Site) -> usize {
+    match request.sender.agent {
+        Agent::Claude => claude::health::registrations(request.name(), site),
     }
 }
 

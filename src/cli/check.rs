@@ -36,6 +36,8 @@ pub fn run(context: &Context) -> Outcome {
     let site = context.site(None);
     let (policy, mut errors) =
         Policy::load(&site).map_or_else(|errors| (Policy::default(), errors.0), |policy| (policy, Vec::new()));
+    // Nothing runs here, so the rules that wait for trust are checked too.
+    let whole = Policy::load_as_trusted(&site).unwrap_or_default();
     let active = policy.rules()?;
     // A pack's examples are about the rule as it ships, whatever an override has made of it.
     let shipped = packs::ENTRIES
@@ -43,7 +45,7 @@ pub fn run(context: &Context) -> Outcome {
         .filter(|entry| policy.packs.contains(&entry.pack))
         .map(|entry| entry.rule(true))
         .collect::<Result<Vec<_>, _>>()?;
-    let own = active.iter().copied().filter(|rule| rule.origin.layer != Layer::BuiltIn);
+    let own = whole.rules()?.into_iter().filter(|rule| rule.origin.layer != Layer::BuiltIn);
     let mut examples = 0;
     for rule in own.chain(&shipped) {
         let error = |line, problem| PolicyError { file: rule.origin.file.to_string(), line, problem, fix: None };
@@ -55,8 +57,11 @@ pub fn run(context: &Context) -> Outcome {
         errors.extend(
             rule.examples
                 .iter()
-                .filter_map(|example| Some(error(example.line, try_example(rule, example, &policy, &site).err()?))),
+                .filter_map(|example| Some(error(example.line, try_example(rule, example, &whole, &site).err()?))),
         );
+        if let Some(doubt) = rule.doubt() {
+            errors.push(PolicyError { fix: doubt.fix, ..error(rule.origin.line, doubt.problem) });
+        }
         examples += rule.examples.len();
     }
 

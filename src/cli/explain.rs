@@ -70,7 +70,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Outcome {
     };
     let site = context.site(request.cwd.as_deref());
     let policy = Policy::load(&site)?;
-    let evidence = Evidence::new(&site);
+    let evidence = Evidence::with_permits(&site);
     let answer = pipeline::answer(&policy, &request, &evidence, Mode::Trial);
     let effects = analysis::effects(&request, &site, &policy.additions).unwrap_or_default();
     let (matched, missed) = rules(&policy, &Judge::new(&policy, &request, &effects, &evidence)).unwrap_or_default();
@@ -112,6 +112,20 @@ pub fn run(arguments: &Arguments, context: &Context) -> Outcome {
     match format!("{}{}", reply.stderr, reply.stdout) {
         text if text.is_empty() => out.line("  No rule decides, so the client's own permission flow goes on."),
         text => out.line(indented(if answer.decision > Some(Decision::Allow) { &answer.reason } else { &text }, "  ")),
+    }
+    for observation in &answer.observed {
+        out.line(format!("  {} is only observed. It would {}.", printable(&observation.rule), observation.would));
+    }
+    for rule in &answer.permitted {
+        out.line(format!("  {} is lifted for now by `hookguard permit`.", printable(rule)));
+    }
+    let rules = policy.rules_for(&request, Some(&effects), &site).unwrap_or_default();
+    let deciding =
+        rules.iter().filter(|rule| rule.restricts() && !rule.is_managed && answer.decided_by.contains(&rule.id));
+    for rule in deciding {
+        out.line(paint(HEADING, format!("To tune {}, add to the policy", printable(&rule.id))));
+        out.line(format!("  {}", pipeline::override_heading(&rule.id)));
+        out.line("  decision = \"off\"    # or another decision, or: unless = \"Bash(...)\", or: observe = true");
     }
     out.data(|| Report {
         event: request.name(),

@@ -27,6 +27,18 @@ fn quoted(text: &str) -> String {
     Value::from(text).to_string().replace('\u{7f}', "\\u007f")
 }
 
+/// Nothing for an empty list.
+fn toml_list(key: &str, items: &[String]) -> String {
+    let lines: Vec<String> = items.iter().map(|item| format!("  {},\n", quoted(item))).collect();
+    if lines.is_empty() { String::new() } else { format!("{key} = [\n{}]\n", lines.concat()) }
+}
+
+/// The permissions that become one rule.
+struct Group {
+    patterns: Vec<String>,
+    exceptions: Vec<String>,
+}
+
 #[derive(Serialize)]
 struct Report<'r> {
     file: &'r str,
@@ -57,31 +69,39 @@ pub fn run(arguments: &Arguments, context: &Context) -> Outcome {
             .and_then(|permissions| permissions.get(decision)?.as_array())
             .into_iter()
             .flatten();
-        let mut patterns = Vec::new();
+        // An exception holds for the patterns before it, so those after it start another rule.
+        let mut groups: Vec<Group> = Vec::new();
         for entry in list {
-            let text = entry.as_str().map_or_else(|| entry.to_string(), str::to_owned);
-            let text = match text.split_once("(/") {
-                Some((tool, rest)) if is_users && !rest.starts_with('/') && names_paths(tool) => {
-                    format!("{tool}(<config>/{rest}")
-                }
-                _ => text,
-            };
-            match Permission::parse(&text) {
-                Ok(_) => patterns.push(format!("  {},\n", quoted(&text))),
-                Err(error) => skipped.push(Refused { rule: text, why: error.problem }),
+            let written = entry.as_str().map_or_else(|| entry.to_string(), str::to_owned);
+            let negated = written.split_once("(!").filter(|(tool, _)| names_paths(tool));
+            let mut text = negated.map_or(written.clone(), |(tool, rest)| format!("{tool}({rest}"));
+            if let Some((tool, rest)) = text.split_once("(/")
+                && is_users
+                && !rest.starts_with('/')
+                && names_paths(tool)
+            {
+                text = format!("{tool}(<config>/{rest}");
+            }
+            if let Err(error) = Permission::parse(&text) {
+                skipped.push(Refused { rule: written, why: error.problem });
+                continue;
+            }
+            count += 1;
+            if negated.is_some() {
+                groups.iter_mut().for_each(|group| group.exceptions.push(text.clone()));
+            } else if let Some(group) = groups.last_mut().filter(|group| group.exceptions.is_empty()) {
+                group.patterns.push(text);
+            } else {
+                groups.push(Group { patterns: vec![text], exceptions: Vec::new() });
             }
         }
-        count += patterns.len();
-        if !patterns.is_empty() {
-            let stem = if is_users { "user-settings" } else { path::name(&file).trim_end_matches(".json") };
-            let (id, reason) = (
-                quoted(&format!("{stem}.{decision}")),
-                quoted(&format!("The {decision} list in {} covers this.", path::name(&file))),
-            );
-            toml += &format!(
-                "\n[[rule]]\nid = {id}\nif = [\n{}]\ndecision = \"{decision}\"\nreason = {reason}\n",
-                patterns.concat()
-            );
+        let stem = if is_users { "user-settings" } else { path::name(&file).trim_end_matches(".json") };
+        let reason = quoted(&format!("The {decision} list in {} covers this.", path::name(&file)));
+        for (number, group) in (1..).zip(groups) {
+            let id =
+                quoted(&if number == 1 { format!("{stem}.{decision}") } else { format!("{stem}.{decision}-{number}") });
+            let lists = toml_list("if", &group.patterns) + &toml_list("unless", &group.exceptions);
+            toml += &format!("\n[[rule]]\nid = {id}\n{lists}decision = \"{decision}\"\nreason = {reason}\n");
         }
     }
     let out = &context.out;

@@ -137,7 +137,7 @@ pub fn run(place: &Arguments, context: &Context) -> Outcome {
     starter.apply(place.dry_run, &site, context)?;
     settings.apply(place.dry_run, &site, context)?;
     // A policy that came with the repository must not be trusted along with ours.
-    let trusts = creates && scope != Scope::User && !in_project;
+    let trusts = creates && scope != Scope::User && !in_project && Policy::pin(&site).is_ok();
     let names: Vec<&str> = events.iter().map(|kind| kind.name).collect();
     let report = |ok: bool| json!({ "ok": ok, "settings": settings.file, "changed": settings.changes(), "events": names, "policy_created": creates.then_some(&starter.file), "trusted": trusts, "warning": is_shared.then_some(SHARED_WARNING), "dry_run": place.dry_run, "diff": settings.diff() + &starter.diff() });
     if place.dry_run {
@@ -150,7 +150,7 @@ pub fn run(place: &Arguments, context: &Context) -> Outcome {
         return Ok(true);
     }
     if trusts {
-        state::set_trust(&site, true)?;
+        state::trust::grant(&site, &Policy::pin(&site)?)?;
     }
     let shown = |file: &str| printable(&site.platform.native(file));
     out.line(format!(

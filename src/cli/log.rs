@@ -2,19 +2,25 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use serde::Serialize;
 
 use super::output::{FAINT, HEADING, counted, decision, paint};
+use super::summary::Summary;
 use super::{Context, Outcome};
 use crate::glob;
 use crate::host::System;
 use crate::pipeline::printable;
 use crate::state::log::{self, Entry};
 
+const WEEK: Duration = Duration::from_secs(7 * 24 * 60 * 60);
+
 #[derive(clap::Args)]
 pub struct Arguments {
+    /// Say what the guard did in the last 7 days, and which rules ask most
+    #[arg(long)]
+    summary: bool,
     /// Only calls on which this rule acted; a glob
     #[arg(long, value_name = "ID")]
     rule: Option<String>,
@@ -56,26 +62,45 @@ pub fn run(arguments: &Arguments, context: &Context) -> Outcome {
     let (mut entries, broken) = log::read(&site)?;
     let project =
         arguments.project.as_ref().map(|folder| site.real(&context.site(Some(&System::absolute(folder))).project));
+    let is_weekly = arguments.summary && arguments.since.is_none() && arguments.until.is_none();
+    let since = if is_weekly { SystemTime::now().checked_sub(WEEK) } else { arguments.since };
     entries.retain(|entry| {
         let time = humantime::parse_rfc3339(&entry.time).ok();
         arguments.rule.as_ref().is_none_or(|wanted| entry.rules.iter().any(|rule| glob::matches(wanted, rule)))
             && arguments.decision.as_ref().is_none_or(|wanted| *wanted == entry.decision)
             && project.as_ref().is_none_or(|wanted| *wanted == site.real(&site.absolute("/", &entry.project)))
-            && time >= arguments.since
+            && time >= since
             && arguments.until.is_none_or(|until| time < Some(until))
     });
+    if arguments.summary {
+        let summary = Summary::of(&entries);
+        summary.print(if is_weekly { "In the last 7 days" } else { "In that time" }, &context.out);
+        context.out.data(|| &summary);
+        return Ok(true);
+    }
     let mut counts = BTreeMap::<&str, usize>::new();
     entries.iter().flat_map(|entry| &entry.rules).for_each(|rule| *counts.entry(rule).or_default() += 1);
     let recent = entries.get(entries.len().saturating_sub(arguments.limit)..).unwrap_or_default();
 
     let out = &context.out;
-    for Entry { time, event, tool, decision: name, rules, call, backup, error, .. } in recent {
+    for Entry { time, event, tool, decision: name, rules, observed, permitted, call, matched, backup, error, .. } in
+        recent
+    {
         let mut why = if error.is_empty() { rules.join(", ") } else { error.clone() };
+        for observation in observed {
+            why.push_str(&format!("; observed: {} would {}", observation.rule, observation.would));
+        }
+        if !permitted.is_empty() {
+            why.push_str(&format!("; permitted: {}", permitted.join(", ")));
+        }
         if !backup.is_empty() {
             why.push_str(&format!("; backup {backup}"));
         }
-        let what =
-            format!("{} {}", if tool.is_empty() { event } else { tool }, call.chars().take(160).collect::<String>());
+        let mut shown: String = call.chars().take(160).collect();
+        if !shown.contains(matched.as_str()) {
+            shown = format!("... {}", matched.chars().take(160).collect::<String>());
+        }
+        let what = format!("{} {shown}", if tool.is_empty() { event } else { tool });
         out.line(format!(
             "{} {} {}  {}",
             paint(FAINT, printable(time)),

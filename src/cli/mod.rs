@@ -9,10 +9,13 @@ mod init;
 mod log;
 mod mask;
 mod output;
+mod permit;
 mod probe;
 mod replay;
 mod restore;
 mod rules;
+mod summary;
+mod supervise;
 mod test;
 mod trust;
 
@@ -64,7 +67,7 @@ enum Command {
     Rules(rules::Arguments),
     /// List this project's backups, show one, or put its files back
     Restore(restore::Arguments),
-    /// Show recent decisions
+    /// Show recent decisions, or a summary of the week
     Log(log::Arguments),
     /// Judge the tool calls in past sessions by the policy
     Replay(replay::Arguments),
@@ -72,6 +75,8 @@ enum Command {
     Doctor(doctor::Arguments),
     /// Let this project's policy approve, rewrite and run, and loosen other rules
     Trust(trust::Arguments),
+    /// Lift a rule in this project for a while
+    Permit(permit::Arguments),
     /// Print a settings file's deny and ask permissions as rules
     Import(import::Arguments),
     /// Remove the hook from a settings file
@@ -88,6 +93,9 @@ enum Command {
     /// Finish checkpoints and prune backups. The hook starts this when it is needed
     #[command(hide = true)]
     Tend,
+    /// Run a program with a timeout. The hook starts this for `background = true`
+    #[command(hide = true)]
+    Supervise(supervise::Arguments),
 }
 
 /// What every command gets.
@@ -104,7 +112,9 @@ impl Context {
 
     fn load(&self) -> Result<(Site<'static>, Policy), crate::policy::PolicyErrors> {
         let site = self.site(None);
-        Policy::load(&site).map(|policy| (site, policy))
+        let policy = Policy::load(&site)?;
+        policy.pin_on_first_sight(&site);
+        Ok((site, policy))
     }
 }
 
@@ -153,6 +163,8 @@ fn dispatch(command: Command, context: &Context) -> Outcome {
         Command::Import(arguments) => return import::run(&arguments, context),
         Command::Uninstall(place) => return init::uninstall(&place, context),
         Command::MaskOutput(arguments) => return mask::run(&arguments, context),
+        Command::Permit(arguments) => return permit::run(&arguments, context),
+        Command::Supervise(arguments) => return supervise::run(&arguments),
         Command::Tend => return restore::tend(context),
         Command::Schema => text = format!("{:#}\n", policy::schema()).into_bytes(),
         Command::Completions { shell } => clap_complete::generate(shell, &mut Cli::command(), "hookguard", &mut text),

@@ -65,12 +65,15 @@ struct Report<'r> {
     note: &'static str,
 }
 
+/// A rule, the decision, and the old policy's.
+type GroupKey = (String, &'static str, Option<&'static str>);
+
 struct Replay<'r> {
     context: &'r Context,
     policy: Policy,
     old: Option<Policy>,
     totals: Totals,
-    groups: BTreeMap<(String, &'static str, Option<&'static str>), Group>,
+    groups: BTreeMap<GroupKey, Group>,
     /// Hashes of the calls' ids, which repeat when a session is resumed.
     seen: HashSet<u64>,
     threads: usize,
@@ -181,6 +184,9 @@ impl Replay<'_> {
 
     fn count(&mut self, request: &Request, new: &Answer, old: Option<&Answer>) {
         self.totals.calls += 1;
+        if old.is_none() {
+            new.observed.iter().for_each(|observation| self.add((observation.rule.clone(), "observe", None), request));
+        }
         let (decision, was) = (name(new), old.map(name));
         if was == Some(decision) {
             return;
@@ -191,18 +197,16 @@ impl Replay<'_> {
             if answer.failure.is_some() { vec!["(could not be judged)".to_owned()] } else { answer.rules.clone() }
         });
         for rule in rules.into_iter().flatten() {
-            let group = self.groups.entry((rule.clone(), decision, was)).or_insert_with(|| Group {
-                rule,
-                decision,
-                was,
-                ..Group::default()
-            });
-            group.count += 1;
-            if let Some(sample) =
-                (group.samples.len() < SAMPLES).then(|| label(request)).filter(|sample| !group.samples.contains(sample))
-            {
-                group.samples.push(sample);
-            }
+            self.add((rule, decision, was), request);
+        }
+    }
+
+    fn add(&mut self, key: GroupKey, request: &Request) {
+        let (rule, decision, was) = key.clone();
+        let group = self.groups.entry(key).or_insert_with(|| Group { rule, decision, was, ..Group::default() });
+        group.count += 1;
+        if group.samples.len() < SAMPLES && !group.samples.contains(&label(request)) {
+            group.samples.push(label(request));
         }
     }
 

@@ -12,7 +12,7 @@ use super::{Context, Outcome};
 use crate::agent::claude::cases;
 use crate::agent::{self, DenyWith, PRE_TOOL_USE};
 use crate::evidence::Evidence;
-use crate::host::read_text;
+use crate::host::{Site, read_text};
 use crate::model::{Answer, Decision, Dialect, Request};
 use crate::pipeline::{self, Mode, printable};
 use crate::policy::Policy;
@@ -41,7 +41,9 @@ struct Failure {
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Outcome {
-    let (_, policy) = context.load()?;
+    // Nothing runs here, so a project's policy needs no trust, as in CI it has none.
+    let own_site = context.site(None);
+    let policy = Policy::load_as_trusted(&own_site)?;
     let out = &context.out;
     let (mut passed, mut failures) = (0, Vec::new());
     for file in files(&arguments.paths, &["json", "jsonl"])? {
@@ -49,7 +51,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Outcome {
             .and_then(|opened| read_text(opened, limits::EVENT_BYTES))
             .map_err(|error| format!("{}: {error}", file.display()))?;
         for (line, case) in cases_in(&text) {
-            match case.and_then(|case| try_case(&case, &policy, context)) {
+            match case.and_then(|case| try_case(&case, &policy, &own_site)) {
                 Ok(()) => passed += 1,
                 Err(problem) => {
                     out.line(format!(
@@ -147,7 +149,7 @@ impl<'c> Expectation<'c> {
     }
 }
 
-fn try_case(case: &Value, policy: &Policy, context: &Context) -> Result<(), String> {
+fn try_case(case: &Value, policy: &Policy, own_site: &Site) -> Result<(), String> {
     let request = cases::read(case, PRE_TOOL_USE, Dialect::Bash)?;
     let expect = case.get("expect").cloned().unwrap_or_else(|| "silent".into());
     let Some(expectation) = Expectation::parse(&expect) else {
@@ -155,7 +157,7 @@ fn try_case(case: &Value, policy: &Policy, context: &Context) -> Result<(), Stri
     };
     let rule = case.get("rule").map(|rule| rule.as_str().ok_or("`rule` must be a rule's id")).transpose()?;
 
-    let site = context.site(request.cwd.as_deref());
+    let site = own_site.moved_to(request.cwd.as_deref());
     let mut evidence = Evidence::new(&site);
     evidence.branch = case.get("branch").and_then(Value::as_str).map(str::to_owned);
     let answer = pipeline::answer(policy, &request, &evidence, Mode::Trial);

@@ -3,12 +3,14 @@
 use std::path::PathBuf;
 
 use serde::Serialize;
+use serde_json::Value;
 
+use super::output::{BAD, GOOD, paint};
 use super::{Context, Outcome};
 use crate::host::{Site, System};
 use crate::pipeline::printable;
-use crate::policy::{Obstacle, Policy, Skipped};
-use crate::state::{self, trust};
+use crate::policy::{Policy, Skipped};
+use crate::state::trust::{self, Pin, Record};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -17,35 +19,77 @@ pub struct Arguments {
     /// Stop trusting the project
     #[arg(long)]
     revoke: bool,
+    /// Show what would be trusted, and change nothing
+    #[arg(long, conflicts_with = "revoke")]
+    dry_run: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 struct Report {
     project: String,
     trusted: bool,
     changed: bool,
+    /// The parts of the policy that are new, and that are gone, since it was last trusted.
+    added: Vec<String>,
+    removed: Vec<String>,
 }
 
 pub fn run(arguments: &Arguments, context: &Context) -> Outcome {
     let site = Site::new(&System, arguments.folder.as_deref().map(System::absolute).as_deref(), None);
-    if !arguments.revoke && !System::native(&site.cwd).is_dir() {
+    let (out, project) = (&context.out, site.platform.native(&trust::project(&site)).into_owned());
+    let unwritten = |error| format!("{} was left as it is: {error}", trust::file(&site));
+    if arguments.revoke {
+        let changed = trust::revoke(&site).map_err(unwritten)?;
+        out.line(format!(
+            "{} {}.",
+            printable(&project),
+            if changed { "is no longer trusted" } else { "was not trusted" }
+        ));
+        out.data(|| Report { project, changed, ..Report::default() });
+        return Ok(true);
+    }
+    if !System::native(&site.cwd).is_dir() {
         return Err(format!("{} is not a folder", site.cwd).into());
     }
-    let skipped = Policy::load(&site).map(|policy| policy.skipped).unwrap_or_default();
-    let changed = state::set_trust(&site, !arguments.revoke)
-        .map_err(|error| format!("{} was left as it is: {error}", trust::file(&site)))?;
-    let project = site.platform.native(&trust::project(&site)).into_owned();
-    context.out.line(match (arguments.revoke, changed) {
-        (false, true) => format!("Trusted {} and its worktrees.", printable(&project)),
+    let (pin, skipped) = (Policy::pin(&site)?, Policy::load(&site)?.skipped);
+    let (mut added, mut removed) = (Vec::new(), Vec::new());
+    if let Record::Pinned(earlier) = trust::record(&site) {
+        let (before, now) = (parts(&earlier), parts(&pin));
+        added.extend(now.iter().filter(|part| !before.contains(part)).cloned());
+        removed.extend(before.into_iter().filter(|part| !now.contains(part)));
+    }
+    let changed = !arguments.dry_run && trust::grant(&site, &pin).map_err(unwritten)?;
+    out.line(match (arguments.dry_run, changed) {
+        (true, _) => format!("Nothing was changed for {}, since this is a dry run.", printable(&project)),
+        (false, true) => format!("Trusted {} and its worktrees, with its policy as it is now.", printable(&project)),
         (false, false) => format!("{} was already trusted.", printable(&project)),
-        (true, true) => format!("{} is no longer trusted.", printable(&project)),
-        (true, false) => format!("{} was not trusted.", printable(&project)),
     });
-    if !arguments.revoke {
-        for Skipped { place, what, .. } in skipped.iter().filter(|skipped| skipped.obstacle == Obstacle::Untrusted) {
-            context.out.line(format!("  {}", printable(&format!("{place}: now in force: {what}"))));
+    if !added.is_empty() || !removed.is_empty() {
+        out.line("Changed since it was last trusted:");
+        removed.iter().for_each(|part| out.line(paint(BAD, format!("  - {}", printable(part)))));
+        added.iter().for_each(|part| out.line(paint(GOOD, format!("  + {}", printable(part)))));
+    }
+    let state = if arguments.dry_run { "would come into force" } else { "now in force" };
+    for Skipped { place, what, .. } in skipped.iter().filter(|skipped| skipped.obstacle.yields_to_trust()) {
+        out.line(format!("  {}", printable(&format!("{place}: {state}: {what}"))));
+    }
+    out.data(|| Report { project, trusted: trust::is_trusted(&site), changed, added, removed });
+    Ok(true)
+}
+
+/// Each setting and each table of a policy, on a line.
+fn parts(pin: &Pin) -> Vec<String> {
+    let files: Vec<serde_json::Map<String, Value>> = serde_json::from_str(pin.files.get()).unwrap_or_default();
+    let mut parts = Vec::new();
+    for (key, value) in files.iter().flatten() {
+        let tables: Vec<_> = value.as_array().into_iter().flatten().filter_map(Value::as_object).collect();
+        if tables.is_empty() {
+            parts.push(format!("{key} = {value}"));
+        }
+        for table in tables {
+            let fields: Vec<String> = table.iter().map(|(name, value)| format!("{name} = {value}")).collect();
+            parts.push(format!("{key}: {}", fields.join(", ")));
         }
     }
-    context.out.data(|| Report { project, trusted: !arguments.revoke, changed });
-    Ok(true)
+    parts
 }

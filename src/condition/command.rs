@@ -97,6 +97,18 @@ pub static CONDITIONS: &[&dyn Definition] = &[
         },
     },
     &Key {
+        name: "drops_commits",
+        doc: "The command moves a branch away from commits that no other reference keeps",
+        cost: Cost::Git,
+        parse: |_: bool| {
+            let test = Test::of_command(|facts, command| {
+                let Some(revision) = &command.rewinds_to else { return Ok(false) };
+                Ok(!revision.is_known() || facts.evidence.drops_commits(revision, &facts.effect.cwd))
+            });
+            Ok(test.assumed_in_examples())
+        },
+    },
+    &Key {
         name: "fed_by",
         doc: "Where the command's input comes from",
         cost: Cost::Disk,

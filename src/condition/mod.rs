@@ -1,14 +1,17 @@
 //! The conditions of `with` and `without`.
 //!
-//! Each is one entry in `event.rs`, `path.rs` or `command.rs`, which holds its key, its description, the type that its
+//! Each is one entry in the `CONDITIONS` of a file here, which holds its key, its description, the type that its
 //! value is read as, and its test. Errors and the JSON Schema follow from the entry.
 
+mod adds;
 mod command;
 mod definition;
 mod event;
 mod path;
 mod secret;
+mod success;
 mod test;
+mod watch;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -16,6 +19,7 @@ use std::sync::Arc;
 use definition::Definition;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 pub use test::{Detail, Facts, Test, Tested};
+pub use watch::Watch;
 
 use crate::document::{Checked, Flaw, Node};
 use crate::problem::PatternError;
@@ -40,7 +44,15 @@ impl Condition {
 
 /// Every condition, in the order in which a rule tries them: the cheapest first.
 fn definitions() -> Vec<&'static dyn Definition> {
-    let mut all = [event::CONDITIONS, path::CONDITIONS, command::CONDITIONS, secret::CONDITIONS].concat();
+    let mut all = [
+        event::CONDITIONS,
+        path::CONDITIONS,
+        command::CONDITIONS,
+        secret::CONDITIONS,
+        adds::CONDITIONS,
+        watch::CONDITIONS,
+    ]
+    .concat();
     all.sort_by_key(|definition| definition.cost());
     all
 }

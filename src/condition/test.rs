@@ -1,5 +1,6 @@
 //! A parsed condition: what it is asked of, and what else a rule must know about it.
 
+use super::Watch;
 use super::definition::Regexes;
 use crate::evidence::Evidence;
 use crate::model::{Command, Effect, Effects, EventKind, Request, Target};
@@ -50,6 +51,8 @@ pub struct Test {
     pub selects_unknown: bool,
     /// What a reason adds for a rule that requires it.
     pub detail: Option<Detail>,
+    /// What it needs to be told of as a session goes on.
+    pub watch: Option<Watch>,
 }
 
 /// What a reason has to say, or to keep back, because of a condition.
@@ -75,6 +78,7 @@ impl Test {
             selects_remote: false,
             selects_unknown: false,
             detail: None,
+            watch: None,
         }
     }
 
@@ -128,6 +132,15 @@ impl Test {
 
     pub(super) fn with_detail(self, detail: Detail) -> Self {
         Self { detail: Some(detail), ..self }
+    }
+
+    pub(super) fn watching(self, watch: Watch) -> Self {
+        Self { watch: Some(watch), ..self }
+    }
+
+    /// Whether it can hold only of a shell command.
+    pub fn needs_command(&self) -> bool {
+        matches!(self.probe, Probe::Command(_))
     }
 
     pub fn regexes(&self) -> &[Regex] {

@@ -3,8 +3,9 @@
 mod facts;
 mod loss;
 mod secrets;
+mod session;
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -13,6 +14,8 @@ use loss::Losses;
 
 use crate::host::{FileKind, Site, git};
 use crate::model::{Effect, Effects, Extent, Target};
+use crate::state::permits::Permits;
+use crate::state::session::Memory;
 use crate::{limits, path};
 
 type Cache<T> = RefCell<BTreeMap<String, Rc<T>>>;
@@ -23,6 +26,9 @@ pub struct Evidence<'a> {
     pub assumed: bool,
     /// For fixtures: the branch to judge by.
     pub branch: Option<String>,
+    /// The rules that the user has lifted. Only the hook and `explain` look them up.
+    permits: Option<OnceCell<Permits>>,
+    memory: OnceCell<Memory>,
     listings: Cache<Vec<(String, FileKind)>>,
     losses: RefCell<Option<Losses>>,
     visible: Cache<Option<Vec<String>>>,
@@ -40,8 +46,13 @@ fn cached<T>(cache: &Cache<T>, key: &str, compute: impl FnOnce() -> T) -> Rc<T> 
 
 impl<'a> Evidence<'a> {
     pub fn new(site: &'a Site<'a>) -> Self {
-        let (listings, losses, visible, entries) = Default::default();
-        Self { site, assumed: false, branch: None, listings, losses, visible, entries }
+        let (memory, listings, losses, visible, entries) = Default::default();
+        Self { site, assumed: false, branch: None, permits: None, memory, listings, losses, visible, entries }
+    }
+
+    /// The same, heeding `hookguard permit`.
+    pub fn with_permits(site: &'a Site<'a>) -> Self {
+        Self { permits: Some(OnceCell::new()), ..Self::new(site) }
     }
 
     /// Renews the budgets of entries and time, when one `Evidence` serves many calls.

@@ -71,6 +71,20 @@ pub fn run_for_bytes(mut command: Command, input: Vec<u8>, time: Duration) -> io
     })
 }
 
+/// hookguard itself, set to outlive this process and to hold none of its streams.
+pub fn detached_self() -> io::Result<Command> {
+    let mut command = Command::new(std::env::current_exe()?);
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    #[cfg(windows)]
+    {
+        const NO_WINDOW_AND_NEW_GROUP: u32 = 0x0800_0200;
+        std::os::windows::process::CommandExt::creation_flags(&mut command, NO_WINDOW_AND_NEW_GROUP);
+    }
+    Ok(command)
+}
+
 fn capture(stream: Option<impl Read + Send + 'static>, open: mpsc::Sender<()>) -> Arc<Mutex<Captured>> {
     let captured = Arc::new(Mutex::new(Captured::default()));
     let shared = Arc::clone(&captured);

@@ -21,6 +21,8 @@ pub struct Site<'h> {
     pub project: String,
     /// The file given with `--policy`.
     pub policy: Option<String>,
+    /// The files that the policy includes, once it has been read.
+    pub included: OnceCell<Vec<String>>,
     roots: OnceCell<Vec<String>>,
     homes: OnceCell<Vec<String>>,
     links: RefCell<BTreeMap<String, Option<String>>>,
@@ -46,8 +48,18 @@ impl<'h> Site<'h> {
             .find(has_policy)
             .map(str::to_owned);
         let project = configured.or(declared).or_else(|| git::root(host, &cwd)).unwrap_or_else(|| cwd.clone());
-        let (roots, homes, links) = Default::default();
-        Self { host, platform, cwd, home, project, policy, roots, homes, links }
+        let (included, roots, homes, links) = Default::default();
+        Self { host, platform, cwd, home, project, policy, included, roots, homes, links }
+    }
+
+    /// The site of another call that is judged by the same policy.
+    pub fn moved_to(&self, cwd: Option<&str>) -> Self {
+        Self { included: self.included.clone(), ..Self::new(self.host, cwd, self.policy.clone()) }
+    }
+
+    /// The spellings of the policy's files that are not in the usual places.
+    pub fn other_policy_files(&self) -> impl Iterator<Item = String> {
+        self.policy.iter().chain(self.included.get().into_iter().flatten()).flat_map(|file| self.spellings(file))
     }
 
     /// Resolves a path as a user or a tool wrote it, by text alone.
@@ -116,6 +128,16 @@ impl<'h> Site<'h> {
 
     pub fn homes(&self) -> &[String] {
         self.homes.get_or_init(|| self.spellings(&self.home))
+    }
+
+    pub fn is_home_or_above(&self, folder: &str) -> bool {
+        self.homes().iter().any(|home| path::below(&self.platform.fold(folder), home).is_some())
+    }
+
+    /// The top of the repository that the session works in, or else of the project.
+    pub fn work_root(&self) -> String {
+        let project = self.real(&self.worktree().unwrap_or_else(|| self.project.clone()));
+        git::root(self.host, &project).filter(|root| !self.is_home_or_above(root)).unwrap_or(project)
     }
 
     /// The checkout that holds `cwd`, if it is another worktree of the project's repository.

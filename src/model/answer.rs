@@ -1,5 +1,6 @@
 //! What hookguard has to say about a request, before it is put into any agent's form.
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::event::{Block, EventKind};
@@ -31,6 +32,14 @@ impl Decision {
     }
 }
 
+/// What a rule that is only observed would have done.
+#[derive(Clone, Debug, Deserialize, PartialEq, Eq, Serialize)]
+pub struct Observation {
+    pub rule: String,
+    /// A decision's name, `change` or `tell`.
+    pub would: String,
+}
+
 /// Everything that the rules decided and said.
 #[derive(Clone, Debug, Default)]
 pub struct Answer {
@@ -48,6 +57,13 @@ pub struct Answer {
     pub conceals_prompt: bool,
     /// The ids of the rules that acted.
     pub rules: Vec<String>,
+    /// Those of them that brought the decision.
+    pub decided_by: Vec<String>,
+    pub observed: Vec<Observation>,
+    /// The ids of the rules that matched, and that the user has lifted for a while.
+    pub permitted: Vec<String>,
+    /// The part of a command that a restriction matched, with credentials masked.
+    pub matched: String,
     /// The id under which work was saved for a call that is asked about.
     pub backup: Option<String>,
     /// Why hookguard itself failed, if it did.
@@ -55,6 +71,10 @@ pub struct Answer {
 }
 
 impl Answer {
+    /// The line that ends a refusal, for the model.
+    pub const NO_WORKAROUND: &str =
+        "Do not work around this rule with another command or tool. If it is in the way, tell the user.";
+
     /// A failure blocks, except where a block would mean "keep working" or nothing at all. With no event known,
     /// it blocks.
     pub fn failure(kind: Option<&EventKind>, cause: &str) -> Self {
@@ -101,7 +121,8 @@ impl Honoured {
             && let Some(why) = self.ask_is_lost
         {
             answer.decision = Some(Decision::Deny);
-            answer.reason = format!("{}\nThis is refused, not asked, because {why}.", answer.reason);
+            let asked = answer.reason.trim_end_matches(Answer::NO_WORKAROUND).trim_end();
+            answer.reason = format!("{asked}\nThis is refused, not asked, because {why}.\n{}", Answer::NO_WORKAROUND);
         }
     }
 }

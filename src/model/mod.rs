@@ -11,7 +11,7 @@ mod request;
 mod text;
 mod value;
 
-pub use answer::{Answer, Decision, Honoured};
+pub use answer::{Answer, Decision, Honoured, Observation};
 pub use command::{Arguments, Command, CommandKind, Dialect, Flag, Link, Subcommand};
 pub use effect::{Access, Action, Effect, Extent, GitStatus, How, Switch, Target};
 pub use effects::Effects;

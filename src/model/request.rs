@@ -13,6 +13,15 @@ pub enum Agent {
     Claude,
 }
 
+impl Agent {
+    /// Its name in the log.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Claude => "claude",
+        }
+    }
+}
+
 /// Who sent a request, and that agent's own names for it, which its answer may need.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Sender {
@@ -64,6 +73,8 @@ pub struct Call {
     pub leaves_sandbox: bool,
     /// It may go on after the event that tells of its end.
     pub runs_in_background: bool,
+    /// Its end is reported like a success, but it was cut short or its exit code was not 0.
+    pub may_have_failed: bool,
     /// It runs commands of its own, whose ends no event tells of.
     pub runs_inner_commands: bool,
     /// An object.
@@ -116,6 +127,17 @@ impl Request {
 
     pub fn is_at(&self, stage: Stage) -> bool {
         self.kind.is_some_and(|kind| kind.stage == stage)
+    }
+
+    /// Whether the user has just written a prompt. The agent also prompts itself, to report on a background task.
+    pub fn is_users_prompt(&self) -> bool {
+        self.is_at(Stage::Prompt) && !self.prompt.as_deref().is_some_and(|text| text.starts_with("<task-notification>"))
+    }
+
+    /// What tells a call from all others, both before it and after.
+    pub fn call_key(&self) -> String {
+        let id = self.call.as_ref().map(|call| call.id.as_str()).filter(|id| !id.is_empty());
+        format!("{}\n{}", self.session, id.or(self.subject()).unwrap_or_default())
     }
 
     pub fn tool(&self) -> Option<&str> {

@@ -170,7 +170,7 @@ impl PathPattern {
             Anchor::Config => one(Some(site.config_directory())),
             Anchor::State => one(Some(site.state_directory())),
             Anchor::Binary => one(site.host.binary()),
-            Anchor::Policy => one(site.policy.clone()),
+            Anchor::Policy => site.other_policy_files().collect(),
         }
     }
 

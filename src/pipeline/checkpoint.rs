@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use super::save::{Saving, project_root};
-use super::{add_once, excerpt, printable, reason};
+use super::save::Saving;
+use super::{add_once, audit, excerpt, lift, printable, reason};
+use crate::evidence::Evidence;
 use crate::host::{Site, System};
 use crate::model::{Answer, Decision, Request};
 use crate::policy::Logging;
@@ -15,24 +16,22 @@ fn project(site: &Site) -> String {
     site.platform.native(&site.real(&site.project)).into_owned()
 }
 
-/// What tells a call from all others, both before it and after.
-fn key(request: &Request) -> String {
-    let call = request.call.as_ref().map(|call| call.id.as_str()).filter(|id| !id.is_empty());
-    let call = call.or(request.subject()).unwrap_or_default();
-    format!("{}\n{call}", request.session)
-}
-
 /// Saves the work. If what the call is known to destroy cannot be saved, the user is asked.
-pub fn take(Saving { wanted, rules }: Saving, request: &Request, site: &Site, answer: &mut Answer) -> Vec<Settled> {
-    let undo = Undo::of(site);
+pub fn take(
+    Saving { wanted, rules }: Saving,
+    request: &Request,
+    evidence: &Evidence,
+    answer: &mut Answer,
+) -> Vec<Settled> {
+    let (site, undo) = (evidence.site, Undo::of(evidence.site));
     if !wanted.written.is_empty() {
-        undo.note_writes(&System::native(&project_root(site)), &wanted.written);
+        undo.note_writes(&System::native(&site.work_root()), &wanted.written);
     }
     if wanted.roots.is_empty() && !wanted.targets.iter().any(|target| target.path.symlink_metadata().is_ok()) {
         return Vec::new();
     }
     let call = Call {
-        key: key(request),
+        key: request.call_key(),
         session: excerpt(&request.session, 200),
         project: project(site),
         tool: excerpt(request.tool().unwrap_or_default(), 200),
@@ -45,8 +44,16 @@ pub fn take(Saving { wanted, rules }: Saving, request: &Request, site: &Site, an
     };
     if let Some((_, obstacle)) = taken.unsaved.first() {
         let paths = taken.unsaved.iter().filter(|(_, other)| other == obstacle).map(|(path, _)| path.as_path());
-        let signatures = rules.first().map(|rule| format!("\n{}", reason::signature(rule))).unwrap_or_default();
-        answer.restrict(Decision::Ask, unsaved_reason(obstacle, &names(paths, site)) + &signatures);
+        let text = unsaved_reason(obstacle, &names(paths, site));
+        match rules.iter().find(|rule| rule.observe != Some(true) && !lift::is_permitted(rule, evidence)) {
+            Some(rule) => answer.restrict(
+                Decision::Ask,
+                format!("{text}\n{}\n{}", reason::signature(rule), reason::advice(&[rule])),
+                Some(rule),
+            ),
+            None if answer.decision == Some(Decision::Ask) => answer.restrict(Decision::Ask, text, None),
+            None => answer.messages.push(text),
+        }
         add_once(&mut answer.rules, rules.iter().map(|rule| rule.id.clone()));
     } else if let Some(error) = failure {
         answer.messages.push(format!("hookguard could not save a checkpoint before this call: {error}"));
@@ -76,7 +83,12 @@ fn shown(path: &Path, site: &Site) -> String {
 
 /// Gets a big project ready for its first checkpoint.
 pub fn prepare(site: &Site) {
-    Undo::of(site).prepare(&System::native(&project_root(site)));
+    Undo::of(site).prepare(&System::native(&site.work_root()));
+}
+
+/// Whether an event ends a call that has a checkpoint.
+pub fn is_waiting(request: &Request, site: &Site) -> bool {
+    request.kind.is_some_and(|kind| kind.ends_call()) && Undo::of(site).is_waiting(&request.call_key())
 }
 
 /// Settles the checkpoint of a call that has ended.
@@ -86,7 +98,7 @@ pub fn settle(request: &Request, site: &Site, answer: &mut Answer) -> Vec<Settle
     if request.call.as_ref().is_some_and(|call| call.runs_inner_commands) {
         return undo.settle_open(&project(site));
     }
-    match undo.settle(&key(request), || lingers(request)) {
+    match undo.settle(&request.call_key(), || lingers(request)) {
         Ok(settled) => settled.into_iter().collect(),
         Err(error) => {
             let advice = "its checkpoint is kept, and `hookguard restore` tries again";
@@ -120,7 +132,7 @@ pub fn report(settled: Vec<Settled>, request: &Request, site: &Site, logging: Lo
                 session: call.session,
                 call: call.text,
                 backup: backup.id,
-                ..log::Entry::new(request.name(), site)
+                ..audit::entry(request, site)
             };
             let _ = log::append(site, &entry);
         }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::lift::Judgement;
 use super::plan::Plan;
 use super::redact::Redaction;
 use super::{Failure, add_once, prepare, reason, run, save};
@@ -22,24 +23,34 @@ pub fn plan<'p>(policy: &'p Policy, request: &'p Request, evidence: &Evidence) -
             plan.answer.input = Some(input);
         }
     }
-    // The agent also asks permission for a call that we asked about. Approving would answer for the user.
-    if plan.answer.decision == Some(Decision::Allow) && request.is_at(Stage::Permission) {
-        let earlier = Request { kind: Some(PRE_TOOL_USE), ..request.clone() };
-        if judge(policy, Cow::Owned(earlier), evidence)?.answer.decision > Some(Decision::Allow) {
-            return Ok(Plan::nothing(Cow::Borrowed(request)));
-        }
+    if plan.answer.decision == Some(Decision::Allow) && is_our_own_question(policy, request, evidence)? {
+        return Ok(Plan::nothing(Cow::Borrowed(request)));
     }
     Ok(plan)
+}
+
+/// The agent also asks permission for a call that we asked about. Approving that would answer for the user.
+pub fn is_our_own_question(policy: &Policy, request: &Request, evidence: &Evidence) -> Result<bool, Failure> {
+    if !request.is_at(Stage::Permission) {
+        return Ok(false);
+    }
+    let earlier = Request { kind: Some(PRE_TOOL_USE), ..request.clone() };
+    Ok(judge(policy, Cow::Owned(earlier), evidence)?.answer.decision > Some(Decision::Allow))
 }
 
 /// The plan for a call as it stands. If a rule changes the call, the answer holds the new input.
 fn judge<'p>(policy: &'p Policy, request: Cow<'p, Request>, evidence: &Evidence) -> Result<Plan<'p>, Failure> {
     let (effects, rules) = prepare(policy, &request, evidence)?;
     let judge = Judge::new(policy, &request, &effects, evidence);
-    let verdict = judge.verdict(&rules)?;
-    let mut answer = first_answer(&judge, &verdict);
-    let jobs = run::jobs(&judge, &verdict.matches, &rules);
-    let saving = save::wanted(&judge, &verdict, &rules);
+    let judgement = Judgement::of(&judge, &rules)?;
+    let verdict = &judgement.verdict;
+    let mut answer = first_answer(&judge, verdict);
+    judgement.record(&mut answer);
+    answer.matched = judgement.telling().map(|found| reason::matched_part(&judge, found)).unwrap_or_default();
+    let jobs = run::jobs(&judge, &judgement.running(), &rules);
+    let protecting = Verdict { decision: verdict.decision, matches: judgement.protecting() };
+    let saving = save::wanted(&judge, &protecting, &rules);
+    let notes = policy.watches().flat_map(|watch| watch.notes(&request, &effects, evidence)).collect();
 
     let may_restrict = answer.decision > Some(Decision::Allow) || !jobs.is_empty() || saving.is_some();
     let honoured = if may_restrict { agent::honoured(&request, &effects, evidence.site) } else { Honoured::default() };
@@ -48,11 +59,11 @@ fn judge<'p>(policy: &'p Policy, request: Cow<'p, Request>, evidence: &Evidence)
     if answer.decision != Some(Decision::Deny) {
         answer.input = judge.changed_input(&verdict.matches);
     }
-    let redaction = Redaction::new(&verdict.matches, &rules);
+    let redaction = Redaction::new(&protecting.matches, &rules);
     redaction.apply(&request, evidence.site, &mut answer)?;
     let prompt_is_secret = reason::prompt_is_secret(&judge, &verdict.matches);
     answer.conceals_prompt = prompt_is_secret && answer.decision == Some(Decision::Deny);
-    Ok(Plan { request, answer, honoured, jobs, saving, redaction, prompt_is_secret, logging: policy.logging })
+    Ok(Plan { request, answer, honoured, jobs, saving, notes, redaction, prompt_is_secret, logging: policy.logging })
 }
 
 fn first_answer(judge: &Judge, verdict: &Verdict) -> Answer {
@@ -63,7 +74,7 @@ fn first_answer(judge: &Judge, verdict: &Verdict) -> Answer {
     rules.dedup_by(|a, b| std::ptr::eq(*a, *b));
     for rule in rules {
         // On Stop, context alone sends the model back, so a gate's context waits for the gate to fail.
-        let context = rule.context.clone().filter(|_| !(keeps_working && rule.run.is_some()));
+        let context = rule.context.clone().filter(|_| !(keeps_working && rule.is_gate()));
         if rule.verdict().is_some()
             || context.is_some()
             || rule.message.is_some()
@@ -71,6 +82,9 @@ fn first_answer(judge: &Judge, verdict: &Verdict) -> Answer {
             || !rule.set.is_empty()
         {
             add_once(&mut answer.rules, [rule.id.clone()]);
+        }
+        if verdict.decision.is_some() && rule.verdict() == verdict.decision {
+            add_once(&mut answer.decided_by, [rule.id.clone()]);
         }
         add_once(&mut answer.context, context);
         add_once(&mut answer.messages, rule.message.clone());

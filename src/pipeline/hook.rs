@@ -1,49 +1,85 @@
-//! What only the hook does: load the policy for the event, cope with a broken one, report on health, and log.
+//! What only the hook does: load the policy for the event, cope with a broken one, act once, and log.
 
-use super::{Mode, answer, checkpoint, excerpt};
-use crate::agent::claude::settings::Settings;
-use crate::agent::claude::{health, output};
-use crate::agent::{self, POST_TOOL_USE};
-use crate::analysis;
+use super::plan::Plan;
+use super::{Mode, audit, checkpoint, decide, notices, run};
 use crate::catalog::Additions;
 use crate::evidence::Evidence;
 use crate::host::{Host, Site};
-use crate::model::{Access, Action, Answer, Decision, Request, Stage};
+use crate::model::{Access, Action, Answer, Decision, Request};
 use crate::policy::{Logging, Policy, PolicyErrors};
-use crate::state::log;
+use crate::state::once::{self, Outcome, Turn};
+use crate::{agent, analysis, limits};
 
 pub fn respond(host: &dyn Host, policy_file: Option<String>, request: &Request, mode: Mode) -> Answer {
     if request.kind.is_none() {
         return Answer::default();
     }
     let site = agent::site(host, request, policy_file);
-    let (answer, logging) = match Policy::load(&site) {
-        Ok(policy) => {
-            let mut answer = answer(&policy, request, &Evidence::new(&site), mode);
-            if request.is_at(Stage::SessionStart) {
-                answer.messages.extend(health_notes(&policy, &site));
-                if mode == Mode::Live {
-                    answer.messages.extend(mask_failures(&policy, &site));
-                    if policy.rules().is_ok_and(|rules| rules.iter().any(|rule| rule.checkpoint)) {
-                        checkpoint::prepare(&site);
-                    }
-                }
-            }
-            let logging = policy.logging;
-            // The process is about to exit, and freeing many rules one by one would only delay that.
-            if mode == Mode::Live {
-                std::mem::forget(policy);
-            }
-            (answer, logging)
+    let policy = match Policy::load(&site) {
+        Ok(policy) => policy,
+        Err(errors) => {
+            return logged(under_broken_policy(&errors, request, &site), request, &site, Logging::default(), mode);
         }
-        Err(errors) => (under_broken_policy(&errors, request, &site), Logging::default()),
     };
-    let acted = !answer.rules.is_empty() || answer.failure.is_some();
-    if mode == Mode::Live && (logging == Logging::All || (logging == Logging::Acted && acted)) {
-        // A log that cannot be written never changes a verdict.
-        let _ = log::append(&site, &entry(request, &answer, &site));
+    if mode == Mode::Live {
+        policy.pin_on_first_sight(&site);
+    }
+    let evidence = Evidence::with_permits(&site);
+    let mut answer = match decide::plan(&policy, request, &evidence) {
+        Ok(plan) if mode == Mode::Live => act_once(plan, request, &policy, &evidence),
+        Ok(plan) => plan.answer,
+        Err(failure) => {
+            logged(Answer::failure(request.kind, &failure.to_string()), request, &site, policy.logging, mode)
+        }
+    };
+    notices::add(&policy, request, &evidence, mode, &mut answer);
+    // The process is about to exit, and freeing many rules one by one would only delay that.
+    if mode == Mode::Live {
+        std::mem::forget(policy);
     }
     answer
+}
+
+fn logged(answer: Answer, request: &Request, site: &Site, logging: Logging, mode: Mode) -> Answer {
+    if mode == Mode::Live && audit::is_wanted(&answer, logging) {
+        audit::record(request, &answer, site);
+    }
+    answer
+}
+
+/// Carries out a plan, unless another registration of hookguard does so for the same event.
+fn act_once(plan: Plan, request: &Request, policy: &Policy, evidence: &Evidence) -> Answer {
+    let site = evidence.site;
+    let act = |plan: Plan| logged(plan.commit(policy, evidence), request, site, policy.logging, Mode::Live);
+    let leaves_traces = !plan.jobs.is_empty()
+        || plan.saving.is_some()
+        || audit::is_wanted(&plan.answer, policy.logging)
+        || checkpoint::is_waiting(request, site);
+    // An event with no session was piped in by hand.
+    let (Some(kind), true, false) = (request.kind, leaves_traces, request.session.is_empty()) else { return act(plan) };
+    let details = match &request.call {
+        Some(call) => format!("{}\n{}", request.call_key(), call.input),
+        None => agent::event_json(request),
+    };
+    let event = format!("{}\n{:?}\n{}\n{details}", kind.name, site.policy, site.cwd);
+    let patience = run::longest_time(&plan.jobs, kind) + limits::CHECKPOINT_TIME + limits::SETTLING_TIME;
+    match once::take_turn(site, &event, patience, || agent::registrations(request, site)) {
+        Turn::First(holder) => {
+            let answer = act(plan);
+            let decision = answer.decision.map(|decision| decision.name().to_owned());
+            holder.finish(Outcome { decision, reason: answer.reason.clone() });
+            answer
+        }
+        Turn::Repeat(Outcome { decision, reason }) => {
+            let mut answer = Answer { context: Vec::new(), messages: Vec::new(), ..plan.answer };
+            let decision = decision.as_deref().and_then(Decision::named);
+            if decision > Some(Decision::Allow) && decision >= answer.decision {
+                (answer.decision, answer.reason) = (decision, reason);
+                answer.conceals_prompt = plan.prompt_is_secret && decision == Some(Decision::Deny);
+            }
+            answer
+        }
+    }
 }
 
 fn under_broken_policy(errors: &PolicyErrors, request: &Request, site: &Site) -> Answer {
@@ -80,44 +116,4 @@ fn only_touches(errors: &PolicyErrors, request: &Request, site: &Site) -> bool {
         && effects.list.iter().all(|effect| is_harmless(&effect.action))
         && effects.commands.iter().all(is_plain)
         && request.call.as_ref().is_some_and(|call| call.is_described)
-}
-
-/// If the policy redacts, has the session's shell do so for commands that fail. Returns a note if it cannot.
-fn mask_failures(policy: &Policy, site: &Site) -> Option<String> {
-    let after_tool = Request { kind: Some(POST_TOOL_USE), ..Request::default() };
-    policy.rules_for(&after_tool, None, site).ok()?.iter().find(|rule| rule.redact.is_some())?;
-    let error = output::install_trap(site).err()?;
-    Some(format!("hookguard: the output of commands that fail will not be masked in this session: {error}"))
-}
-
-/// What the user should hear at the start of a session. Nothing, if all is well.
-fn health_notes(policy: &Policy, site: &Site) -> Vec<String> {
-    let mut notes: Vec<String> = policy.skipped.iter().map(|skipped| format!("hookguard: {skipped}")).collect();
-    if policy.wants_trust() {
-        notes.push("hookguard: if you trust this project's policy, run `hookguard trust` in a terminal.".to_owned());
-    }
-    let settings = Settings::all(site);
-    let live = health::live_hooks(&settings, site);
-    let missing = health::unregistered(&live, &policy.events().unwrap_or_default());
-    // With no registration in sight, the hook was started in some other way, and we cannot tell for which events.
-    if !live.is_empty() && !missing.is_empty() {
-        notes.push(format!(
-            "hookguard: the policy has rules for events that are not registered: {}. Run `hookguard init`.",
-            missing.join(", ")
-        ));
-    }
-    notes
-}
-
-fn entry(request: &Request, answer: &Answer, site: &Site) -> log::Entry {
-    log::Entry {
-        tool: excerpt(request.tool().unwrap_or_default(), 200),
-        decision: answer.decision.map_or("none", Decision::name).to_owned(),
-        rules: answer.rules.clone(),
-        session: excerpt(&request.session, 200),
-        call: super::reason::masked_subject(request, site, 2000),
-        error: excerpt(answer.failure.as_deref().unwrap_or_default(), 500),
-        backup: answer.backup.clone().unwrap_or_default(),
-        ..log::Entry::new(request.name(), site)
-    }
 }

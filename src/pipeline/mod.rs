@@ -1,17 +1,22 @@
 //! An event and a policy to an answer. The hook, `explain`, `test`, `check` and `replay` all go through here.
 
+mod audit;
 mod checkpoint;
 mod decide;
 mod hook;
+mod lift;
+mod notices;
 mod plan;
 mod reason;
 mod redact;
 mod run;
 mod save;
 
+use std::collections::BTreeSet;
+
 pub use checkpoint::item_name;
 pub use hook::respond;
-pub use reason::{excerpt, printable};
+pub use reason::{excerpt, override_heading, printable};
 pub use redact::Redaction;
 use thiserror::Error;
 
@@ -19,7 +24,7 @@ use crate::analysis::{self, EffectsError};
 use crate::engine;
 use crate::evidence::Evidence;
 use crate::host::Site;
-use crate::model::{Answer, Decision, Effects, Request};
+use crate::model::{Access, Action, Answer, Decision, Effect, Effects, How, Request, Stage, Target};
 use crate::policy::{Policy, PolicyError, Rule};
 use crate::problem::PatternError;
 
@@ -60,17 +65,34 @@ pub fn prepare<'p>(
     }
     // Once a tool has run, a command that cannot be followed must not keep its output from being masked.
     let rules = policy.rules_for(request, None, site)?;
-    let effects = rules
-        .iter()
-        .any(|rule| engine::needs_effects(rule, request))
-        .then(|| analysis::effects(request, site, &policy.additions).ok());
-    Ok((effects.flatten().unwrap_or_else(|| analysis::unexamined(site)), rules))
+    let is_watched = request.is_at(Stage::AfterCall) && policy.watches().next().is_some();
+    if !is_watched && !rules.iter().any(|rule| engine::needs_effects(rule, request)) {
+        return Ok((analysis::unexamined(site), rules));
+    }
+    let mut effects =
+        analysis::effects(request, site, &policy.additions).unwrap_or_else(|_| analysis::unexamined(site));
+    if request.kind.is_some_and(|kind| kind.ends_call()) && rules.iter().any(|rule| rule.is_about_edits()) {
+        add_edits(&mut effects, evidence.files_written_by(request));
+    }
+    Ok((effects, rules))
+}
+
+/// Adds an edit for each file that a call turns out to have written, unless it has an effect that says so.
+fn add_edits(effects: &mut Effects, mut files: Vec<String>) {
+    let Some(call) = effects.list.first().cloned() else { return };
+    let writes = effects.list.iter().filter_map(Effect::target).filter(|target| target.access == Access::Write);
+    let named: BTreeSet<&String> = writes.flat_map(|target| &target.paths).collect();
+    files.retain(|file| !named.contains(file));
+    for file in files {
+        let target = Target { paths: vec![file], ..Target::new(How::Edit) };
+        effects.list.push(Effect { action: Action::Touch(target), ..call.clone() });
+    }
 }
 
 /// Never fails: what cannot be judged gets the answer for a failure.
 pub fn answer(policy: &Policy, request: &Request, evidence: &Evidence, mode: Mode) -> Answer {
     match decide::plan(policy, request, evidence) {
-        Ok(plan) if mode == Mode::Live => plan.commit(evidence.site),
+        Ok(plan) if mode == Mode::Live => plan.commit(policy, evidence),
         Ok(plan) => plan.answer,
         Err(failure) => Answer::failure(request.kind, &failure.to_string()),
     }
@@ -81,7 +103,7 @@ pub fn redaction<'p>(policy: &'p Policy, request: &'p Request, site: &Site) -> R
     Ok(decide::plan(policy, request, &Evidence::new(site))?.redaction)
 }
 
-fn add_once(list: &mut Vec<String>, items: impl IntoIterator<Item = String>) {
+fn add_once<T: PartialEq>(list: &mut Vec<T>, items: impl IntoIterator<Item = T>) {
     for item in items {
         if !list.contains(&item) {
             list.push(item);
@@ -94,19 +116,27 @@ impl Answer {
     fn combine(&mut self, other: Self) {
         let rank = |decision: Option<Decision>| (decision != Some(Decision::Allow), decision);
         if rank(other.decision) > rank(self.decision) {
-            (self.decision, self.reason) = (other.decision, other.reason);
+            (self.decision, self.reason, self.decided_by) = (other.decision, other.reason, other.decided_by);
         }
+        if self.matched.is_empty() {
+            self.matched = other.matched;
+        }
+        add_once(&mut self.observed, other.observed);
+        add_once(&mut self.permitted, other.permitted);
         add_once(&mut self.context, other.context);
         add_once(&mut self.messages, other.messages);
         add_once(&mut self.rules, other.rules);
     }
 
     /// Adds a restriction that only running a program, or making a backup, could show.
-    fn restrict(&mut self, decision: Decision, reason: String) {
+    fn restrict(&mut self, decision: Decision, reason: String, rule: Option<&Rule>) {
+        let id = rule.map(|rule| rule.id.clone());
         if self.decision == Some(decision) {
             self.reason = format!("{}\n\n{reason}", self.reason);
+            add_once(&mut self.decided_by, id);
         } else if self.decision < Some(decision) {
             (self.decision, self.reason) = (Some(decision), reason);
+            self.decided_by = id.into_iter().collect();
         }
     }
 }

@@ -2,13 +2,15 @@
 
 use std::borrow::Cow;
 
-use super::checkpoint;
 use super::redact::Redaction;
-use super::run::{self, Job};
+use super::run::{self, Job, Wishes};
 use super::save::Saving;
-use crate::host::Site;
+use super::{checkpoint, decide};
+use crate::agent;
+use crate::evidence::Evidence;
 use crate::model::{Answer, Decision, Honoured, Request};
-use crate::policy::Logging;
+use crate::policy::{Logging, Policy};
+use crate::state::session::{self, Note};
 
 /// An answer, and the side effects that go with it. Dropping a plan has none of them.
 pub struct Plan<'p> {
@@ -19,6 +21,8 @@ pub struct Plan<'p> {
     pub honoured: Honoured,
     pub jobs: Vec<Job<'p>>,
     pub saving: Option<Saving<'p>>,
+    /// What the session must remember.
+    pub notes: Vec<Note>,
     pub redaction: Redaction<'p>,
     pub prompt_is_secret: bool,
     pub logging: Logging,
@@ -27,8 +31,8 @@ pub struct Plan<'p> {
 impl<'p> Plan<'p> {
     /// No answer and no side effect.
     pub fn nothing(request: Cow<'p, Request>) -> Self {
-        let (answer, honoured, jobs, saving, redaction, prompt_is_secret, logging) = Default::default();
-        Self { request, answer, honoured, jobs, saving, redaction, prompt_is_secret, logging }
+        let (answer, honoured, jobs, saving, notes, redaction, prompt_is_secret, logging) = Default::default();
+        Self { request, answer, honoured, jobs, saving, notes, redaction, prompt_is_secret, logging }
     }
 
     /// The plan for a changed call, with the stricter of its answer and the original's.
@@ -44,22 +48,72 @@ impl<'p> Plan<'p> {
     }
 
     /// Runs the programs and saves the work. Either may make the answer stricter.
-    pub fn commit(self, site: &Site) -> Answer {
-        let mut answer = self.answer;
+    pub fn commit(self, policy: &Policy, evidence: &Evidence) -> Answer {
+        self.commit_after(&[], policy, evidence)
+    }
+
+    /// The same, leaving out the jobs that have been done for the call as it first stood.
+    fn commit_after(mut self, done: &[&Job], policy: &Policy, evidence: &Evidence) -> Answer {
+        let (site, mut answer) = (evidence.site, std::mem::take(&mut self.answer));
+        if let Err(error) = session::remember(site, &self.request.session, std::mem::take(&mut self.notes)) {
+            answer
+                .messages
+                .push(format!("hookguard could not record this for `with.edited` and `with.passed`: {error}"));
+        }
         self.redaction.commit(&self.request, site);
         // What the call changed is settled before a rule's program changes more.
         let ends_call = self.request.kind.is_some_and(|kind| kind.ends_call());
         let mut settled = if ends_call { checkpoint::settle(&self.request, site, &mut answer) } else { Vec::new() };
-        run::start_all(&self.jobs, &self.request, site, &mut answer);
+        self.jobs.retain(|job| !done.iter().any(|other| job.repeats(other)));
+        let wishes = run::start_all(&self.jobs, &self.request, site, &mut answer);
+        if answer.decision < Some(Decision::Defer) {
+            self.grant(wishes, done, policy, evidence, &mut answer);
+        }
         self.honoured.make_binding(&mut answer);
         if let Some(saving) = self.saving
             && answer.decision < Some(Decision::Defer)
         {
-            settled = checkpoint::take(saving, &self.request, site, &mut answer);
+            settled = checkpoint::take(saving, &self.request, evidence, &mut answer);
             self.honoured.make_binding(&mut answer);
         }
         checkpoint::report(settled, &self.request, site, self.logging, &mut answer);
         answer.conceals_prompt = self.prompt_is_secret && answer.decision == Some(Decision::Deny);
         answer
+    }
+
+    /// Gives scripts what they asked for, as far as the policy has nothing against it.
+    fn grant(&mut self, wishes: Wishes, done: &[&Job], policy: &Policy, evidence: &Evidence, answer: &mut Answer) {
+        let Some(kind) = self.request.kind else { return };
+        if let Some(input) = wishes.input
+            && kind.takes_new_input()
+        {
+            let changed = agent::with_input(&self.request, input.clone());
+            let done: Vec<&Job> = done.iter().copied().chain(&self.jobs).collect();
+            let mut later = match decide::plan(policy, &changed, evidence) {
+                Ok(plan) => plan.commit_after(&done, policy, evidence),
+                Err(failure) => Answer::failure(Some(kind), &failure.to_string()),
+            };
+            self.saving = None;
+            answer.backup = later.backup.take();
+            answer.input =
+                if later.decision < Some(Decision::Defer) { later.input.take().or(Some(input)) } else { None };
+            answer.combine(later);
+        }
+        if let Some(output) = wishes.output
+            && kind.takes_new_output()
+        {
+            let mut changed = self.request.clone().into_owned();
+            changed.call.iter_mut().for_each(|call| call.output = Some(output.clone()));
+            let mut masked = Answer::default();
+            if self.redaction.apply(&changed, evidence.site, &mut masked).is_ok() {
+                answer.output = masked.output.or(Some(output));
+            }
+        }
+        if let Some(reason) = wishes.approval
+            && answer.decision.is_none()
+            && decide::is_our_own_question(policy, &self.request, evidence).is_ok_and(|is_ours| !is_ours)
+        {
+            (answer.decision, answer.reason) = (Some(Decision::Allow), reason);
+        }
     }
 }

@@ -3,15 +3,13 @@
 use crate::condition::Detail;
 use crate::engine::{Judge, Match, Verdict};
 use crate::host::Site;
-use crate::model::{Action, Decision, Extent, Request};
-use crate::path;
+use crate::model::{Action, Answer, Decision, Extent, Request};
 use crate::policy::Rule;
 use crate::secret::{self, Known};
+use crate::{agent, path};
 
 /// How many rules, and how many files, one reason names.
 const NAMED: usize = 5;
-const NO_WORKAROUND: &str =
-    "Do not work around this rule with another command or tool. If it is in the way, tell the user.";
 
 /// The start of a text, with credentials masked.
 pub fn excerpt(text: &str, length: usize) -> String {
@@ -46,7 +44,7 @@ pub fn masked_subject(request: &Request, site: &Site, length: usize) -> String {
     request.subject().map_or_else(String::new, |subject| masked_text(subject, site, length))
 }
 
-fn masked_text(text: &str, site: &Site, length: usize) -> String {
+pub fn masked_text(text: &str, site: &Site, length: usize) -> String {
     let head: String = text.chars().take(length + 4096).collect();
     excerpt(&Known::for_call(site, &head).masked(&head), length)
 }
@@ -75,9 +73,43 @@ pub fn of_verdict(judge: &Judge, verdict: &Verdict) -> String {
     let by_rule = deciding.chunk_by(|a, b| std::ptr::eq(a.rule, b.rule));
     let mut parts: Vec<String> = by_rule.take(NAMED).filter_map(|matches| of_rule(judge, matches)).collect();
     if verdict.decision > Some(Decision::Allow) && judge.request.kind.is_some_and(|kind| kind.guards_tool()) {
-        parts.push(NO_WORKAROUND.to_owned());
+        if verdict.decision != Some(Decision::Deny) {
+            deciding.dedup_by_key(|found| &found.rule.id);
+            parts.push(advice(&deciding.iter().take(NAMED).map(|found| found.rule).collect::<Vec<_>>()));
+        }
+        // A question that nobody is there to answer goes to the model as a refusal.
+        if verdict.decision == Some(Decision::Deny) || agent::is_unattended(judge.request, judge.evidence.site) {
+            parts.push(Answer::NO_WORKAROUND.to_owned());
+        }
     }
     parts.join("\n")
+}
+
+/// How the user can keep these rules from asking again.
+pub fn advice(rules: &[&Rule]) -> String {
+    if rules.iter().any(|rule| rule.is_managed) {
+        return "The managed policy sets this, so only its administrator can change it.".to_owned();
+    }
+    let ids = printable(&shell_words::join(rules.iter().map(|rule| &rule.id)));
+    let headings: Vec<String> = rules.iter().map(|rule| override_heading(&rule.id)).collect();
+    format!(
+        "To allow this for 15 minutes, run `hookguard permit {ids}` in a terminal. To tune it, add {} to the policy.",
+        headings.join(" and ")
+    )
+}
+
+/// The line that starts a rule's override.
+pub fn override_heading(id: &str) -> String {
+    printable(&format!("[override.{}]", serde_json::Value::from(id)))
+}
+
+/// The part of a command that a match is in, unless that is all of it.
+pub fn matched_part(judge: &Judge, found: &Match) -> String {
+    let command = judge.request.command().unwrap_or_default();
+    match found.effect.source.of(command).trim() {
+        part if part == command.trim() => String::new(),
+        part => masked_text(part, judge.evidence.site, 500),
+    }
 }
 
 fn of_rule(judge: &Judge, matches: &[&Match]) -> Option<String> {

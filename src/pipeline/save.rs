@@ -69,17 +69,6 @@ fn is_opaque_tool(request: &Request, effects: &Effects) -> bool {
     !names_its_files && !READING_VERBS.contains(&verb)
 }
 
-/// The top of the repository that the session works in, or else of the project.
-pub fn project_root(site: &Site) -> String {
-    let project = site.worktree().unwrap_or_else(|| site.project.clone());
-    let project = site.real(&project);
-    git::root(site.host, &project).filter(|root| !is_home_or_above(root, site)).unwrap_or(project)
-}
-
-fn is_home_or_above(folder: &str, site: &Site) -> bool {
-    site.homes().iter().any(|home| path::below(&site.platform.fold(folder), home).is_some())
-}
-
 struct Scope<'s> {
     site: &'s Site<'s>,
     wanted: Wanted,
@@ -138,7 +127,7 @@ impl Scope<'_> {
     fn add_unknown(&mut self, path: &str) {
         let is_readable = |folder: &&str| self.site.host.kind(folder) == Some(FileKind::Directory);
         let folder = self.site.real(path::ancestors(path).skip(1).find(is_readable).unwrap_or("/"));
-        if is_home_or_above(&folder, self.site) || self.is_in_project(&folder) {
+        if self.site.is_home_or_above(&folder) || self.is_in_project(&folder) {
             self.is_unknown = true;
         } else if path::below(&self.site.real(&self.site.home), &folder).is_some() && !self.is_scratch(&folder) {
             self.add_root(&folder);
@@ -148,7 +137,7 @@ impl Scope<'_> {
     fn add_root(&mut self, root: &str) {
         let native = System::native(root);
         // The home directory is not a project, nor is a temporary folder as a whole.
-        if !is_home_or_above(root, self.site)
+        if !self.site.is_home_or_above(root)
             && self.site.place(&path::join(root, "file")) != Place::Temp
             && !self.wanted.roots.contains(&native)
         {
@@ -158,7 +147,7 @@ impl Scope<'_> {
 
     /// Covers the project, each other repository that a command runs in, and the work trees that `text` names.
     fn add_projects(&mut self, effects: &Effects, text: &str) {
-        let (site, project) = (self.site, project_root(self.site));
+        let (site, project) = (self.site, self.site.work_root());
         self.add_root(&project);
         let mut folders: Vec<&str> = effects.list.iter().map(|effect| effect.cwd.as_ref()).collect();
         folders.sort_unstable();

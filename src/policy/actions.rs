@@ -1,18 +1,14 @@
-//! `rewrite`, `run` and `redact`: what each holds once it is checked.
+//! `rewrite` and `redact`: what each holds once it is checked.
 
 use std::sync::Arc;
-use std::time::Duration;
 
-use super::written::{self, Seconds};
+use super::written;
 use crate::condition::Test;
 use crate::document::{At, Checked, Flaw, Node};
 use crate::model::Command;
 use crate::problem::PatternError;
 use crate::regexp::Regex;
-use crate::syntax::{self, Span};
-
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
-const LONGEST_TIMEOUT_SECONDS: f64 = 3600.0;
+use crate::syntax::Span;
 
 /// A change to the leading words of a command.
 pub struct Rewrite {
@@ -37,11 +33,14 @@ impl Rewrite {
             return None;
         }
         let mut whole: Option<Span> = None;
-        for (word, wanted) in command.arguments.words.get(..self.from.len())?.iter().zip(&self.from) {
+        let words = command.arguments.words.get(..self.from.len())?;
+        for (position, (word, wanted)) in words.iter().zip(&self.from).enumerate() {
+            // `npm i` is `npm install`.
+            let is_alias = command.arguments.subcommands.iter().any(|it| it.position == position && it.is(wanted));
             let span = word.span?;
             let gap = whole.map_or(Some(""), |whole| source.get(whole.end..span.start))?;
-            let is_literal = shell_words::split(span.of(source)).is_ok_and(|written| written == [wanted.as_str()]);
-            if word.text != *wanted || !is_literal || !gap.replace("\\\n", "").trim().is_empty() {
+            let is_literal = shell_words::split(span.of(source)).is_ok_and(|written| written == [word.text.as_str()]);
+            if (word.text != *wanted && !is_alias) || !is_literal || !gap.replace("\\\n", "").trim().is_empty() {
                 return None;
             }
             whole = Some(Span::new(whole.unwrap_or(span).start, span.end));
@@ -78,65 +77,6 @@ pub(super) fn applies_test(rewrite: Arc<Rewrite>) -> Test {
     Test::of_command(move |facts, command| {
         Ok(rewrite.span(command, facts.request.command().unwrap_or_default()).is_some())
     })
-}
-
-/// A program to start.
-#[derive(Clone)]
-pub struct Run {
-    /// The program and its arguments, with placeholders. Never empty.
-    pub words: Vec<String>,
-    pub timeout: Duration,
-}
-
-impl Run {
-    pub const PLACEHOLDERS: [&str; 3] = ["{file}", "{project}", "{cwd}"];
-
-    /// Whether it runs once for each file.
-    pub fn takes_file(&self) -> bool {
-        self.words.iter().any(|word| word.contains("{file}"))
-    }
-}
-
-pub(super) fn run(command: &At<&str>, timeout: Option<&At<Seconds>>) -> Checked<Run> {
-    let words = shell_words::split(command.value).unwrap_or_default();
-    if words.is_empty() {
-        let problem = PatternError::new("`run` does not split into a program and its arguments");
-        return Err(command.flaw(problem.fix("check its quotes")));
-    }
-    for word in &words {
-        check_word(word, command.value).map_err(|error| command.flaw(error))?;
-    }
-    let Some(timeout) = timeout else { return Ok(Run { words, timeout: DEFAULT_TIMEOUT }) };
-    let Seconds(seconds) = timeout.value;
-    if seconds > 0.0 && seconds <= LONGEST_TIMEOUT_SECONDS {
-        return Ok(Run { words, timeout: Duration::from_secs_f64(seconds) });
-    }
-    let problem = PatternError::new("`timeout` must be above 0 and at most 3600");
-    Err(timeout.flaw(problem.fix("it counts seconds, not milliseconds")))
-}
-
-/// Refuses a word of `run` that needs a shell, that puts a placeholder into code, or that misspells one.
-fn check_word(word: &str, command: &str) -> Result<(), PatternError> {
-    let is_operator = matches!(word, "&&" | "||" | "|" | ">" | ">>" | "2>&1");
-    if is_operator && command.split_whitespace().any(|unquoted| unquoted == word) {
-        let problem = PatternError::new(format!("`run` has no shell to read `{word}`"));
-        return Err(problem.fix("write `sh -c '...'`, or use two rules"));
-    }
-    if Run::PLACEHOLDERS.iter().any(|placeholder| word.contains(placeholder)) {
-        if word.contains(|next: char| next.is_whitespace() || ";|&`$(".contains(next)) {
-            let problem = PatternError::new("a placeholder inside code would let a file's name run as code");
-            return Err(problem.fix("pass it as an argument: sh -c 'tool \"$1\"' sh {file}"));
-        }
-    } else if let Some((before, rest)) = word.split_once('{')
-        && let Some((name, _)) = rest.split_once('}')
-        && !before.ends_with(['$', '@', '^', '%'])
-        && !word.contains(' ')
-        && syntax::bash::is_name(name)
-    {
-        let problem = PatternError::new(format!("`{{{name}}}` is not a placeholder"));
-        return Err(problem.fix("the placeholders are {file}, {project} and {cwd}"));
-    }
-    Ok(())
 }
 
 /// `None` for `false`, and no regexes for `true`.

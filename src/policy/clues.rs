@@ -80,24 +80,19 @@ impl<'c> Clues<'c> {
         if targets.peek().is_none() {
             return false;
         }
-        let clue = self.path_clue(anchor, text);
-        targets.any(|target| {
-            target.extent != Extent::One
-                || target.paths.iter().any(|path| self.site.platform.fold(path).contains(clue.as_ref()))
-        })
+        let clues = self.path_clues(anchor, text);
+        let has_clue = |path: &str| clues.iter().any(|clue| self.site.platform.fold(path).contains(clue.as_ref()));
+        targets.any(|target| target.extent != Extent::One || target.paths.iter().any(|path| has_clue(path)))
     }
 
-    /// Text that any matching path holds.
-    fn path_clue<'p>(&self, anchor: &str, text: &'p str) -> Cow<'p, str> {
-        let own = match anchor {
-            "<binary>" => self.site.host.binary(),
-            "<policy>" => Some(self.site.policy.clone().unwrap_or_else(|| "\0\0".to_owned())),
-            "<state>" => Some("hookguard".to_owned()),
-            _ => None,
+    /// Texts of which any matching path holds one.
+    fn path_clues<'p>(&self, anchor: &str, text: &'p str) -> Vec<Cow<'p, str>> {
+        let own: Vec<String> = match anchor {
+            "<binary>" => self.site.host.binary().into_iter().collect(),
+            "<policy>" => self.site.other_policy_files().collect(),
+            "<state>" => vec!["hookguard".to_owned()],
+            _ => return vec![self.site.platform.fold(text)],
         };
-        match own {
-            Some(own) => self.site.platform.fold(path::name(&own)).into_owned().into(),
-            None => self.site.platform.fold(text),
-        }
+        own.iter().map(|file| self.site.platform.fold(path::name(file)).into_owned().into()).collect()
     }
 }

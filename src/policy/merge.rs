@@ -1,67 +1,52 @@
 //! Merging a policy's files, so that no layer loosens what it may not.
 
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use std::sync::OnceLock;
 
-use serde::{Serialize, Serializer};
-
+use super::consent::{Consent, Need};
 use super::overrides::{self, Change, Override};
 use super::packs::{self, ENTRIES, Entry};
 use super::read::File;
 use super::rule::Origin;
-use super::{Layer, Logging, Policy, PolicyError, Rule, Slot};
+use super::{Layer, Logging, Obstacle, Policy, PolicyError, Rule, Skipped, Slot};
 use crate::catalog::{self, Program, Wrapper};
 use crate::glob;
 use crate::model::Decision;
 use crate::pattern::{Permission, Scope};
 use crate::problem::nearest;
 
-/// Something that a layer asked for and may not have.
-#[derive(Clone, Debug)]
-pub struct Skipped {
-    /// A file, with a line if one is at fault.
-    pub place: String,
-    pub what: String,
-    pub obstacle: Obstacle,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Obstacle {
-    Untrusted,
-    Managed,
-    /// Why the catalog cannot take an entry.
-    Catalog(String),
-}
-
-impl Display for Skipped {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let why = match &self.obstacle {
-            Obstacle::Catalog(why) => why,
-            Obstacle::Untrusted => "the project is not trusted",
-            Obstacle::Managed => "the managed policy does not allow it",
-        };
-        write!(formatter, "{}: skipped {}: {why}", self.place, self.what)
-    }
-}
-
-impl Serialize for Skipped {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
-    }
-}
-
-/// Whether the layer in hand may loosen. It is a function because finding out reads a file.
-type Trusted<'t> = &'t dyn Fn() -> bool;
-
-/// Merges files, which come from the highest layer down. Fails on an override that can change no rule.
-pub fn merge(files: Vec<(Layer, String, File)>, project_is_trusted: Trusted) -> Result<Policy, PolicyError> {
+/// Merges files, which come from the highest layer down. `consent` is for those of the project, and `is_locked` says
+/// that the managed layer lets nobody give it. Fails on an override that can change no rule.
+pub fn merge(files: Vec<File>, consent: &Consent, is_locked: bool) -> Result<Policy, PolicyError> {
     let mut merger = Merger::default();
     merger.policy.packs = packs::expand(&[packs::DEFAULT]);
-    for (layer, name, file) in files {
-        merger.add(layer, &name, file, &|| layer <= Layer::User || project_is_trusted())?;
-        merger.policy.files.push((layer, name));
+    let refusal = match consent {
+        _ if is_locked => Obstacle::Managed,
+        Consent::Partial(comparison) => {
+            merger.policy.dropped.clone_from(&comparison.dropped);
+            Obstacle::Changed
+        }
+        _ => Obstacle::Untrusted,
+    };
+    for file in files {
+        let consent = if file.layer <= Layer::User { &Consent::Whole } else { consent };
+        merger.add(file, Powers { consent, refusal: &refusal })?;
     }
     Ok(merger.finish())
+}
+
+/// How far the file in hand may loosen.
+#[derive(Clone, Copy)]
+struct Powers<'p> {
+    consent: &'p Consent,
+    refusal: &'p Obstacle,
+}
+
+impl Powers<'_> {
+    /// What keeps the file from having this, if anything does.
+    fn obstacle(self, need: Need) -> Option<Obstacle> {
+        if self.consent.covers(need) { None } else { Some(self.refusal.clone()) }
+    }
 }
 
 #[derive(Default)]
@@ -72,13 +57,17 @@ struct Merger {
     /// The managed layer has rules that rely on the backstops.
     managed_backstops: bool,
     managed_logging: bool,
+    /// Globs for the managed rules that others may loosen after all.
+    tunable: Vec<String>,
     /// Every override so far, each with whether its layer may loosen at all.
     overrides: Vec<(Override, bool)>,
 }
 
 /// Whether a rule restricts something that a call could do out of our sight.
 fn needs_backstops(rule: &Rule) -> bool {
-    rule.verdict() > Some(Decision::Allow) && rule.patterns.iter().any(Permission::is_about_effects)
+    rule.verdict() > Some(Decision::Allow)
+        && !rule.is_observed()
+        && rule.patterns.iter().any(Permission::is_about_effects)
 }
 
 /// The part of a rule that needs trust, if it has one.
@@ -97,45 +86,79 @@ fn loosening_part(rule: &Rule) -> Option<&'static str> {
     }
 }
 
+/// Makes a rule whose program may not run ask in its place. Returns false if none of its events can ask.
+fn ask_instead(rule: &mut Rule, program: &str, obstacle: &Obstacle) -> bool {
+    let remedy =
+        if obstacle.yields_to_trust() { " Review the policy and run `hookguard trust` in a terminal." } else { "" };
+    let own = rule.reason.as_ref().map(|reason| format!("\nThe check's purpose: {reason}")).unwrap_or_default();
+    rule.reason = Some(format!("The check `{program}` was not run, because {obstacle}.{remedy}{own}"));
+    (rule.decision, rule.context, rule.message) = (Some(Decision::Ask), None, None);
+    rule.events.retain(|kind| kind.is_default() || kind.decisions.contains(&Decision::Ask));
+    !rule.events.is_empty()
+}
+
 impl Merger {
     fn skip(&mut self, place: impl Display, what: impl Into<String>, obstacle: Obstacle) {
         self.policy.skipped.push(Skipped { place: place.to_string(), what: what.into(), obstacle });
     }
 
-    fn add(&mut self, layer: Layer, name: &str, mut file: File, trusted: Trusted) -> Result<(), PolicyError> {
+    fn add(&mut self, mut file: File, powers: Powers) -> Result<(), PolicyError> {
+        let (layer, name) = (file.layer, &*file.name);
+        self.policy.files.push((layer, name.to_owned()));
         if let Some(wanted) = &file.packs {
-            self.choose_packs(name, wanted, trusted);
+            self.choose_packs(name, wanted, powers);
         }
         if let Some(logging) = file.logging {
-            self.choose_logging(name, logging, trusted);
+            self.choose_logging(name, logging, powers);
         }
         if layer == Layer::Managed {
             if file.packs.is_some() {
                 self.managed_packs.clone_from(&self.policy.packs);
             }
+            self.tunable.append(&mut file.tunable);
             self.managed_logging |= file.logging.is_some();
             self.managed_backstops |= file.rules.iter().any(needs_backstops);
         }
-        let wrappers = file.wrappers.into_iter().map(|name| Wrapper { name, trusted: trusted() });
+        let wrappers = file
+            .wrappers
+            .into_iter()
+            .map(|name| Wrapper { trusted: powers.consent.covers(Need::Wrapper(&name)), name });
         self.policy.additions.wrappers.extend(wrappers);
         for (program, origin) in file.programs {
-            self.add_program(program, &origin, trusted);
+            self.add_program(program, &origin, powers);
         }
-        file.rules.retain_mut(|rule| self.admit(rule, trusted));
+        file.rules.retain_mut(|rule| self.admit(rule, powers));
         // Copying many rules would touch twice the memory.
         if self.policy.rules.is_empty() {
             self.policy.rules = file.rules;
         } else {
             self.policy.rules.append(&mut file.rules);
         }
+        if let Some(origin) = file.observe
+            && !file.is_included
+        {
+            self.observe_all(origin, powers);
+        }
         // The more exact override has the last word, whatever the order in the file.
         file.overrides
             .sort_by_key(|change| (glob::is_literal(&change.ids), change.ids.len(), !change.off, change.decision));
-        file.overrides.into_iter().try_for_each(|change| self.note_override(change, trusted()))
+        file.overrides.into_iter().try_for_each(|change| self.note_override(change, powers))
+    }
+
+    fn observe_all(&mut self, origin: Origin, powers: Powers) {
+        if let Some(obstacle) = powers.obstacle(Need::Observe) {
+            return self.skip(origin, "`observe` for rules from outside the file", obstacle);
+        }
+        let has_managed_rules =
+            !self.managed_packs.is_empty() || self.policy.rules.iter().any(|rule| self.is_managed_rule(rule));
+        if has_managed_rules && origin.layer != Layer::Managed {
+            self.skip(&origin, "`observe` for the managed rules", Obstacle::Managed);
+        }
+        self.overrides.push((Override::observing_all(origin), true));
     }
 
     /// An entry decides which words are operands, and so can hide a command from a rule.
-    fn add_program(&mut self, program: Program, origin: &Origin, trusted: Trusted) {
+    fn add_program(&mut self, program: Program, origin: &Origin, powers: Powers) {
         let names: Vec<&str> =
             program.names().chain(program.parents().filter_map(|path| path.split(' ').next())).collect();
         let is_about_it = |pattern: &Permission| match &pattern.scope {
@@ -147,8 +170,8 @@ impl Merger {
             Obstacle::Catalog(why)
         } else if managed_rules.any(|rule| rule.restricts() && rule.patterns.iter().any(is_about_it)) {
             Obstacle::Managed
-        } else if !trusted() {
-            Obstacle::Untrusted
+        } else if let Some(obstacle) = powers.obstacle(Need::Table { origin, lets_through: false }) {
+            obstacle
         } else {
             return self.policy.additions.programs.push(program);
         };
@@ -156,28 +179,32 @@ impl Merger {
     }
 
     /// Takes out of a rule what its layer may not have, and says whether to keep the rest.
-    fn admit(&mut self, rule: &mut Rule, trusted: Trusted) -> bool {
+    fn admit(&mut self, rule: &mut Rule, powers: Powers) -> bool {
         let Some(part) = loosening_part(rule) else { return true };
-        if trusted() {
-            return true;
-        }
-        self.skip(&rule.origin, format!("{part} in the rule `{}`", rule.id), Obstacle::Untrusted);
+        let need = Need::Table { origin: &rule.origin, lets_through: rule.decision == Some(Decision::Allow) };
+        let Some(obstacle) = powers.obstacle(need) else { return true };
+        self.skip(&rule.origin, format!("{part} in the rule `{}`", rule.id), obstacle.clone());
         (rule.rewrite, rule.set, rule.secret_files) = Default::default();
-        // What else the rule says would be untrue without that part, unless it restricts.
-        rule.verdict() > Some(Decision::Allow)
+        match rule.run.take() {
+            Some(run) if !run.is_background => ask_instead(rule, &run.text, &obstacle),
+            // What else the rule says would be untrue without that part, unless it restricts.
+            _ => rule.restricts(),
+        }
     }
 
-    fn choose_logging(&mut self, name: &str, wanted: Logging, trusted: Trusted) {
+    fn choose_logging(&mut self, name: &str, wanted: Logging, powers: Powers) {
         if wanted < self.policy.logging && self.managed_logging {
             self.skip(name, "`log`", Obstacle::Managed);
-        } else if wanted != self.policy.logging && !trusted() {
-            self.skip(name, "`log`", Obstacle::Untrusted);
+        } else if wanted != self.policy.logging
+            && let Some(obstacle) = powers.obstacle(Need::Log)
+        {
+            self.skip(name, "`log`", obstacle);
         } else {
             self.policy.logging = wanted;
         }
     }
 
-    fn choose_packs(&mut self, name: &str, wanted: &[&'static str], trusted: Trusted) {
+    fn choose_packs(&mut self, name: &str, wanted: &[&'static str], powers: Powers) {
         for pack in packs::all() {
             let is_on = self.policy.packs.contains(&pack);
             if is_on == wanted.contains(&pack) {
@@ -187,8 +214,8 @@ impl Merger {
             let what = format!("turning the pack `{pack}` {}", if is_on { "off" } else { "on" });
             if loosens && is_on && self.managed_packs.contains(&pack) {
                 self.skip(name, what, Obstacle::Managed);
-            } else if loosens && !trusted() {
-                self.skip(name, what, Obstacle::Untrusted);
+            } else if loosens && let Some(obstacle) = powers.obstacle(Need::Pack { name: pack, is_on: !is_on }) {
+                self.skip(name, what, obstacle);
             } else if is_on {
                 self.policy.packs.retain(|other| *other != pack);
             } else {
@@ -198,11 +225,22 @@ impl Merger {
     }
 
     fn is_managed(&self, entry: &Entry) -> bool {
-        self.managed_packs.contains(&entry.pack) || (self.managed_backstops && entry.backstop)
+        (self.managed_packs.contains(&entry.pack) || (self.managed_backstops && entry.backstop))
+            && !self.is_tunable(entry.id)
+    }
+
+    fn is_managed_rule(&self, rule: &Rule) -> bool {
+        rule.origin.layer == Layer::Managed && !self.is_tunable(&rule.id)
+    }
+
+    fn is_tunable(&self, id: &str) -> bool {
+        self.tunable.iter().any(|ids| glob::matches(ids, id))
     }
 
     /// Checks an override against the rules so far, and notes it for [`Self::finish`].
-    fn note_override(&mut self, change: Override, trusted: bool) -> Result<(), PolicyError> {
+    fn note_override(&mut self, change: Override, powers: Powers) -> Result<(), PolicyError> {
+        let refusal = powers.obstacle(Need::Table { origin: &change.origin, lets_through: true });
+        let trusted = refusal.is_none();
         let error = |problem: String, fix: String| PolicyError {
             file: change.origin.file.to_string(),
             line: change.origin.line,
@@ -231,8 +269,8 @@ impl Merger {
             }
             if managed && change.origin.layer != Layer::Managed {
                 obstacle = Some(Obstacle::Managed);
-            } else if !trusted {
-                obstacle = obstacle.max(Some(Obstacle::Untrusted));
+            } else {
+                obstacle = obstacle.max(refusal.clone());
             }
         }
         if let Some(obstacle) = obstacle {
@@ -246,7 +284,7 @@ impl Merger {
     /// parsed, only if the user may have to be told that the override cannot apply.
     fn targets_in_doubt(&self, change: &Override, trusted: bool) -> Result<Vec<(Rule, bool)>, PolicyError> {
         let from_files = self.policy.rules.iter().filter(|rule| glob::matches(&change.ids, &rule.id));
-        let mut targets: Vec<_> = from_files.map(|rule| (rule.clone(), rule.origin.layer == Layer::Managed)).collect();
+        let mut targets: Vec<_> = from_files.map(|rule| (rule.clone(), self.is_managed_rule(rule))).collect();
         for entry in ENTRIES.iter().filter(|entry| glob::matches(&change.ids, entry.id)) {
             if !trusted || self.is_managed(entry) || (change.decision.is_some() && !entry.events.is_empty()) {
                 targets.push((entry.rule(false)?, self.is_managed(entry)));
@@ -267,9 +305,10 @@ impl Merger {
     }
 
     fn finish(mut self) -> Policy {
-        if !self.overrides.is_empty() {
-            let rules = std::mem::take(&mut self.policy.rules).into_iter().filter_map(|rule| {
-                let changes = self.changes_for(&rule.id, rule.origin.layer, rule.origin.layer == Layer::Managed);
+        if !self.overrides.is_empty() || self.policy.files.iter().any(|(layer, _)| *layer == Layer::Managed) {
+            let rules = std::mem::take(&mut self.policy.rules).into_iter().filter_map(|mut rule| {
+                rule.is_managed = self.is_managed_rule(&rule);
+                let changes = self.changes_for(&rule.id, rule.origin.layer, rule.is_managed);
                 overrides::changed(rule, &changes)
             });
             self.policy.rules = rules.collect();
@@ -280,6 +319,7 @@ impl Merger {
         let slot = |entry: &'static Entry| Slot {
             entry,
             changes: self.changes_for(entry.id, Layer::BuiltIn, self.is_managed(entry)),
+            is_managed: self.is_managed(entry),
             rule: OnceLock::new(),
         };
         self.policy.slots = active.map(slot).collect();

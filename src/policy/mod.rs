@@ -2,28 +2,34 @@
 
 mod actions;
 mod clues;
+mod consent;
+mod doubts;
 mod error;
 mod layers;
 mod merge;
+mod outline;
 mod overrides;
 pub mod packs;
 mod read;
 mod rule;
+mod run;
+mod skipped;
 mod validity;
 mod written;
 
 use std::sync::OnceLock;
 
-pub use actions::Run;
 pub use error::{PolicyError, PolicyErrors};
-pub use merge::{Obstacle, Skipped};
 pub use rule::{Example, Rule};
+pub use run::{Piece, Run};
 use schemars::JsonSchema;
 use serde::Deserialize;
+pub use skipped::{Obstacle, Skipped};
 pub use written::schema;
 
 use crate::agent::EVENTS;
 use crate::catalog::Additions;
+use crate::condition::Watch;
 use crate::host::Site;
 use crate::model::{Effects, EventKind, Request, Stage};
 
@@ -63,12 +69,16 @@ pub enum Logging {
 struct Slot {
     entry: &'static packs::Entry,
     changes: Vec<overrides::Change>,
+    is_managed: bool,
     rule: OnceLock<Result<Option<Box<Rule>>, PolicyError>>,
 }
 
 impl Slot {
     fn rule(&self) -> Result<Option<&Rule>, PolicyError> {
-        let load = || Ok(overrides::changed(self.entry.rule(false)?, &self.changes).map(Box::new));
+        let load = || {
+            let rule = Rule { is_managed: self.is_managed, ..self.entry.rule(false)? };
+            Ok(overrides::changed(rule, &self.changes).map(Box::new))
+        };
         self.rule.get_or_init(load).as_ref().map(Option::as_deref).map_err(Clone::clone)
     }
 }
@@ -85,6 +95,10 @@ pub struct Policy {
     pub logging: Logging,
     /// What a layer asked for and may not have, each with the reason.
     pub skipped: Vec<Skipped>,
+    /// The restrictions that the project's policy had when it was trusted, and has no more.
+    pub dropped: Vec<String>,
+    /// The project is trusted as a folder, and what it holds has not been recorded yet.
+    is_unpinned: bool,
     /// The rules from files.
     rules: Vec<Rule>,
     slots: Vec<Slot>,
@@ -94,7 +108,17 @@ pub struct Policy {
 impl Policy {
     /// Whether trusting the project would bring back something that was skipped.
     pub fn wants_trust(&self) -> bool {
-        self.skipped.iter().any(|skipped| skipped.obstacle == Obstacle::Untrusted)
+        self.skipped.iter().any(|skipped| skipped.obstacle.yields_to_trust())
+    }
+
+    /// Whether the project's policy does more than when it was trusted, or restricts less.
+    pub fn has_outgrown_trust(&self) -> bool {
+        !self.dropped.is_empty() || self.skipped.iter().any(|skipped| skipped.obstacle == Obstacle::Changed)
+    }
+
+    /// What the rules' conditions need to be told of as a session goes on.
+    pub fn watches(&self) -> impl Iterator<Item = &Watch> {
+        self.rules.iter().flat_map(|rule| &rule.conditions).filter_map(|condition| condition.test.watch.as_ref())
     }
 
     /// The rules whose `if` and `unless` say which files hold secrets.
@@ -138,7 +162,7 @@ impl Policy {
         let saves = rules.iter().any(|rule| rule.backup || rule.checkpoint);
         let needed = |kind: &&'static EventKind| {
             let has_rules = kind.stage != Stage::Delegated && rules.iter().any(|rule| rule.events.contains(kind));
-            has_rules || (saves && kind.ends_call())
+            has_rules || (saves && kind.ends_call()) || self.watches().any(|watch| watch.needs(kind))
         };
         Ok(EVENTS.iter().filter(needed).collect())
     }

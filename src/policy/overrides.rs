@@ -12,6 +12,9 @@ pub struct Override {
     pub off: bool,
     pub decision: Option<Decision>,
     pub unless: Vec<Permission>,
+    pub observe: Option<bool>,
+    /// It stands for a whole policy's `observe`, which leaves alone a rule that says `observe = false`.
+    pub is_blanket: bool,
     pub origin: Origin,
 }
 
@@ -34,9 +37,27 @@ impl Override {
         self.decision.filter(|decision| (rule.restricts() || rule.id == self.ids) && takes(rule, *decision))
     }
 
+    /// What stands for `observe = true` at the top of a layer's own file.
+    pub fn observing_all(origin: Origin) -> Self {
+        let (off, decision, unless) = Default::default();
+        Self { ids: "*".to_owned(), off, decision, unless, observe: Some(true), is_blanket: true, origin }
+    }
+
+    /// Whether its `observe` would lift a restriction, or put an approval or a change to the call into force.
+    fn observes_loosely(&self, rule: &Rule) -> bool {
+        let approves = rule.decision == Some(Decision::Allow);
+        match (self.observe, rule.observe == Some(true)) {
+            (Some(true), false) => !approves,
+            (Some(false), true) => approves || rule.changes_input(),
+            _ => false,
+        }
+    }
+
     pub fn loosens(&self, rule: &Rule) -> bool {
         let narrows = (self.off || !self.unless.is_empty()) && rule.decision != Some(Decision::Allow);
-        narrows || self.decision_for(rule).is_some_and(|decision| Some(decision) < rule.decision)
+        narrows
+            || self.observes_loosely(rule)
+            || self.decision_for(rule).is_some_and(|decision| Some(decision) < rule.decision)
     }
 }
 
@@ -51,6 +72,11 @@ pub fn changed(mut rule: Rule, changes: &[Change]) -> Option<Rule> {
         {
             rule.decision = Some(decision);
             off = false;
+        }
+        let keeps_its_own = change.is_blanket && rule.observe.is_some();
+        let is_refused = *only_tightens && change.observes_loosely(&rule);
+        if change.observe.is_some() && !keeps_its_own && !is_refused {
+            rule.observe = change.observe;
         }
         if may_narrow {
             off |= change.off;

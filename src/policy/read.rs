@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use super::overrides::Override;
 use super::rule::{Example, Origin, Rule};
-use super::written::{self, NewDecision};
+use super::run::Run;
+use super::written::{self, NewDecision, Trust};
 use super::{Layer, Logging, PolicyError, PolicyErrors, actions, packs, validity};
 use crate::agent::{EVENTS, Matcher};
 use crate::catalog::Program;
@@ -18,6 +19,18 @@ use crate::problem::PatternError;
 
 /// A file's contents, checked but not yet merged with the other layers.
 pub struct File {
+    pub name: Arc<str>,
+    pub layer: Layer,
+    /// Empty unless the file was read from disk.
+    pub text: String,
+    /// It is not a layer's own file, but one that is included or in `policy.d`.
+    pub is_included: bool,
+    /// Each as written, with its line.
+    pub includes: Vec<(String, usize)>,
+    /// Where it says `observe = true`, if it does.
+    pub observe: Option<Origin>,
+    pub tunable: Vec<String>,
+    pub trust: Option<Trust>,
     /// The packs that it asks for, with `default` spelled out.
     pub packs: Option<Vec<&'static str>>,
     pub wrappers: Vec<String>,
@@ -49,7 +62,7 @@ pub fn read(text: &str, file: &str, layer: Layer, first_line: usize) -> Result<F
     let reader = Reader { layer, file: file.into(), first_line, newlines };
     let document = Document::parse(text).map_err(|flaw| reader.error(&flaw, Table::Top))?;
     let root = document.root();
-    let mut file = settings(root).map_err(|flaw| reader.error(&flaw, Table::Top))?;
+    let mut file = reader.settings(root).map_err(|flaw| reader.error(&flaw, Table::Top))?;
 
     let mut errors = Vec::new();
     for table in root.get("program").into_iter().flat_map(Node::items) {
@@ -68,38 +81,15 @@ pub fn read(text: &str, file: &str, layer: Layer, first_line: usize) -> Result<F
         file.rules.reserve_exact(tables.len());
         for (index, table) in tables.enumerate() {
             match reader.rule(table, index + 1, &mut ids) {
+                Ok(rule) if file.observe.is_some() => {
+                    file.rules.push(Rule { observe: rule.observe.or(Some(true)), ..rule })
+                }
                 Ok(rule) => file.rules.push(rule),
                 Err(flaw) => errors.push(reader.error(&flaw, Table::Rule)),
             }
         }
     }
     if errors.is_empty() { Ok(file) } else { Err(PolicyErrors(errors)) }
-}
-
-/// The keys at the top of the file. Its tables are left for their own turn.
-fn settings(root: Node) -> Checked<File> {
-    let written: written::File = root.read()?;
-    if let Some(overrides) = root.get("override")
-        && !overrides.is_table()
-    {
-        return Err(Flaw::wrong_type("a table").or_at(overrides.offset()).or_under("override"));
-    }
-    for key in ["program", "rule"] {
-        if let Some(tables) = root.get(key)
-            && !tables.is_list()
-        {
-            let flaw = Flaw::wrong_type(&format!("a list of tables, each under `[[{key}]]` with double brackets"));
-            return Err(flaw.or_at(tables.offset()).or_under(key));
-        }
-    }
-    Ok(File {
-        packs: written.packs.map(|names| packs::expand(&names.iter().map(|name| name.0.0).collect::<Vec<_>>())),
-        wrappers: written.wrappers,
-        logging: written.log,
-        programs: Vec::new(),
-        overrides: Vec::new(),
-        rules: Vec::new(),
-    })
 }
 
 /// The fix for a key that is known, but belongs in another table.
@@ -125,6 +115,11 @@ fn trimmed(text: Option<&str>) -> Option<String> {
 
 fn parse_each<T>(texts: &Option<At<written::Texts>>, parse: fn(&str) -> Result<T, PatternError>) -> Checked<Vec<T>> {
     texts.as_ref().map_or(Ok(Vec::new()), |texts| At::parse_each(&texts.value, parse))
+}
+
+/// Without quotes, `[override.git.force-push]` is one table inside another.
+pub(super) fn holds_only_tables(table: Node) -> bool {
+    table.entries().next().is_some() && table.entries().all(|(_, inner)| inner.is_table())
 }
 
 fn is_on(switch: &Option<At<bool>>) -> bool {
@@ -155,9 +150,54 @@ impl Reader {
         }
     }
 
+    /// The keys at the top of the file. Its tables are left for their own turn.
+    fn settings(&self, root: Node) -> Checked<File> {
+        let written: written::File = root.read()?;
+        if let Some(overrides) = root.get("override")
+            && !overrides.is_table()
+        {
+            return Err(Flaw::wrong_type("a table").or_at(overrides.offset()).or_under("override"));
+        }
+        for key in ["program", "rule"] {
+            if let Some(tables) = root.get(key)
+                && !tables.is_list()
+            {
+                let flaw = Flaw::wrong_type(&format!("a list of tables, each under `[[{key}]]` with double brackets"));
+                return Err(flaw.or_at(tables.offset()).or_under(key));
+            }
+        }
+        for key in ["trust", "tunable"] {
+            if let Some(value) = root.get(key)
+                && self.layer != Layer::Managed
+            {
+                let problem = PatternError::new(format!("only the managed policy can have `{key}`"));
+                return Err(value.flaw(problem.fix("remove it")));
+            }
+        }
+        // An error quotes its file, so an include must not be a way to have any other file shown.
+        if let Some(other) = written.include.iter().find(|name| !name.value.ends_with(".toml")) {
+            return Err(other.flaw(PatternError::new("the name of an included file must end in `.toml`")));
+        }
+        Ok(File {
+            name: Arc::clone(&self.file),
+            layer: self.layer,
+            text: String::new(),
+            is_included: false,
+            includes: written.include.into_iter().map(|name| (name.value, self.line(name.offset))).collect(),
+            observe: if written.observe { root.get("observe").map(|value| self.origin(value)) } else { None },
+            tunable: written.tunable,
+            trust: written.trust,
+            packs: written.packs.map(|names| packs::expand(&names.iter().map(|name| name.0.0).collect::<Vec<_>>())),
+            wrappers: written.wrappers,
+            logging: written.log,
+            programs: Vec::new(),
+            overrides: Vec::new(),
+            rules: Vec::new(),
+        })
+    }
+
     fn overrides(&self, ids: String, table: Node, found: &mut Vec<Override>) -> Checked<()> {
-        // Without quotes, `[override.git.force-push]` is one table inside another.
-        if table.entries().next().is_some() && table.entries().all(|(_, inner)| inner.is_table()) {
+        if holds_only_tables(table) {
             return table.entries().try_for_each(|(name, inner)| self.overrides(format!("{ids}.{name}"), inner, found));
         }
         let written: written::Override = table.read()?;
@@ -165,9 +205,9 @@ impl Reader {
             return Err(table.flaw(PatternError::new(format!("`{ids}` is not a valid glob: {why}"))));
         }
         let unless = At::parse_each(&written.unless, Permission::parse)?;
-        if written.decision.is_none() && unless.is_empty() {
+        if written.decision.is_none() && unless.is_empty() && written.observe.is_none() {
             let problem = PatternError::new("this override changes nothing");
-            return Err(table.flaw(problem.fix("give it a `decision` or an `unless`")));
+            return Err(table.flaw(problem.fix("give it a `decision`, an `unless` or `observe`")));
         }
         let decision = match written.decision {
             Some(NewDecision::Deny) => Some(Decision::Deny),
@@ -176,7 +216,8 @@ impl Reader {
             Some(NewDecision::Off) | None => None,
         };
         let off = written.decision == Some(NewDecision::Off);
-        found.push(Override { ids, off, decision, unless, origin: self.origin(table) });
+        let (observe, origin) = (written.observe, self.origin(table));
+        found.push(Override { ids, off, decision, unless, observe, is_blanket: false, origin });
         Ok(())
     }
 
@@ -192,7 +233,9 @@ impl Reader {
             conditions.push(Condition { key: "rewrite.from".to_owned(), offset: written.offset, wanted: true, test });
             rewrite = Some(change);
         }
-        let run = written.run.as_ref().map(|command| actions::run(command, written.timeout.as_ref())).transpose()?;
+        let is_background = is_on(&written.background);
+        let run =
+            written.run.as_ref().map(|text| Run::read(text, written.timeout.as_ref(), is_background)).transpose()?;
         let rule = Rule {
             id: trimmed(written.id.as_ref().map(|id| id.value)).unwrap_or_else(|| format!("rule-{number}")),
             origin: self.origin(table),
@@ -206,7 +249,8 @@ impl Reader {
             conditions,
             decision: match &written.decision {
                 Some(decision) => Some(decision.value.0),
-                None => run.is_some().then_some(Decision::Deny),
+                None if run.is_some() && !is_background => Some(Decision::Deny),
+                None => None,
             },
             reason: trimmed(written.reason),
             context: trimmed(written.context.as_ref().map(|text| text.value)),
@@ -217,6 +261,8 @@ impl Reader {
             set: written.set.iter().flat_map(|set| set.value.clone()).collect(),
             redact: table.get("redact").map_or(Ok(None), actions::redact)?,
             run,
+            observe: written.observe,
+            is_managed: false,
             repeat: is_on(&written.repeat),
             secret_files: is_on(&written.secret_files),
             examples: written.examples.as_ref().map(|examples| self.examples(examples)).unwrap_or_default(),

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::Layer;
-use super::actions::{Rewrite, Run};
+use super::actions::Rewrite;
+use super::run::Run;
 use crate::agent::Matcher;
 use crate::condition::{Condition, Test};
-use crate::model::{Decision, EventKind};
+use crate::model::{Access, Decision, EventKind};
 use crate::path::Platform;
-use crate::pattern::Permission;
+use crate::pattern::{Permission, Scope};
 use crate::regexp::Regex;
 
 /// Where a rule or an override is written.
@@ -54,6 +55,10 @@ pub struct Rule {
     /// With no regexes, the credentials that hookguard knows.
     pub redact: Option<Vec<Regex>>,
     pub run: Option<Run>,
+    /// `None` unless the rule, its file or an override says.
+    pub observe: Option<bool>,
+    /// The managed layer holds it in force, so that nobody else may loosen or permit it.
+    pub is_managed: bool,
     pub repeat: bool,
     pub secret_files: bool,
     pub examples: Vec<Example>,
@@ -62,7 +67,18 @@ pub struct Rule {
 impl Rule {
     /// The decision that a match alone brings.
     pub fn verdict(&self) -> Option<Decision> {
-        if self.run.is_some() { None } else { self.decision }
+        if self.is_gate() { None } else { self.decision }
+    }
+
+    /// Whether its decision waits for its program.
+    pub fn is_gate(&self) -> bool {
+        self.run.as_ref().is_some_and(|run| !run.is_background)
+    }
+
+    /// Whether what it would decide, change or say is only logged. Saving work and masking output go on regardless.
+    pub fn is_observed(&self) -> bool {
+        let says = self.decision.is_some() || self.context.is_some() || self.message.is_some();
+        self.observe == Some(true) && (says || self.changes_input())
     }
 
     /// Whether its decision is to ask, defer or deny.
@@ -78,6 +94,13 @@ impl Rule {
     /// Whether it runs a program once for each file.
     pub fn runs_on_files(&self) -> bool {
         self.run.as_ref().is_some_and(Run::takes_file)
+    }
+
+    /// Whether it selects by the files that a call writes.
+    pub fn is_about_edits(&self) -> bool {
+        self.runs_on_files()
+            || self.requires(Test::is_about_path)
+            || self.patterns.iter().any(|pattern| matches!(pattern.scope, Scope::Path(Access::Write, _)))
     }
 
     /// Whether it has any consequence.

@@ -117,8 +117,13 @@ fn check_actions(rule: &Rule, written: &written::Rule, table: Node) -> Checked<(
         let fix = "for the tool's own timeout, write `set = { timeout = 60000 }`";
         return refuse(timeout.offset, "`timeout` belongs to `run`", fix);
     }
+    if let Some(background) = &written.background
+        && rule.run.is_none()
+    {
+        return refuse(background.offset, "`background` belongs to `run`", "add `run`, or remove it");
+    }
     if let Some(decision) = &written.decision
-        && rule.run.is_some()
+        && rule.is_gate()
         && rule.decision == Some(Decision::Allow)
     {
         let problem = "with `run`, the decision is what a failure means, so it cannot be `allow`";

@@ -33,6 +33,17 @@ pub struct File {
     pub wrappers: Vec<String>,
     /// Which calls the log records
     pub log: Option<Logging>,
+    /// More policy files, relative to this one, with the powers of its layer
+    #[serde(default)]
+    pub include: Vec<At<String>>,
+    /// Log what the rules would have decided, and let the calls go on
+    #[serde(default)]
+    pub observe: bool,
+    /// Managed layer only: globs for the ids of its rules that others may override or permit
+    #[serde(default)]
+    pub tunable: Vec<String>,
+    /// Managed layer only: which projects are trusted
+    pub trust: Option<Trust>,
     /// Programs that hookguard does not know, in the format of its catalog
     #[serde(rename = "program")]
     _programs: Option<Later<Vec<Program>>>,
@@ -46,12 +57,24 @@ pub struct File {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+pub struct Trust {
+    /// Globs for the folders of the projects that are trusted, whatever their policies hold
+    #[serde(default)]
+    pub projects: Vec<String>,
+    /// Whether users may trust other projects. Default: true
+    pub others: Option<bool>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 pub struct Override<'d> {
     /// The rule's new decision, or off
     pub decision: Option<NewDecision>,
     /// More exceptions, as permission rules
     #[serde(default, borrow)]
     pub unless: Texts<'d>,
+    /// Only log what the rule would have decided, or enforce it again
+    pub observe: Option<bool>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -100,10 +123,14 @@ pub struct Rule<'d> {
     /// Mask credentials in the tool's output, or what these regexes match
     #[serde(rename = "redact")]
     _redact: Option<Later<Redact>>,
-    /// A program to start, without a shell. Placeholders: {file}, {project}, {cwd}
+    /// A program to start, without a shell. Placeholders: {file}, {project}, {cwd}, and any field of the event
     pub run: Option<At<&'d str>>,
+    /// Start the program and do not wait for it
+    pub background: Option<At<bool>>,
     /// Seconds that the program may take. Default: 60
     pub timeout: Option<At<Seconds>>,
+    /// Only log what the rule would have decided, and let the call go on
+    pub observe: Option<bool>,
     /// On Stop, send the model back every time, not only once
     pub repeat: Option<At<bool>>,
     /// The files that `if` and `unless` select hold secrets, for the condition `fed_by = "secret"`

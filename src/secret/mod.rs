@@ -28,6 +28,11 @@ use memchr::memmem;
 
 const MARKER: &str = "[hookguard:masked:";
 
+/// Whether whatever stands under this name is surely a credential, as under `password`.
+pub fn is_secret_name(name: &str) -> bool {
+    label::of(name) >= Some(label::Label::Token)
+}
+
 /// Where a credential is in a text.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finding {

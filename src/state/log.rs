@@ -8,8 +8,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::host::Site;
 use crate::limits;
+use crate::model::Observation;
 
 const VERSION: u32 = 1;
+/// The `event` of an entry that `hookguard permit` writes.
+pub const PERMIT: &str = "permit";
 const CURRENT: &str = "log.jsonl";
 const OLDER: &str = "log.1.jsonl";
 
@@ -25,12 +28,43 @@ pub struct Entry {
     /// `none` if no rule decided.
     pub decision: String,
     pub rules: Vec<String>,
+    /// Those of them that brought the decision, if the others only said something or saved work.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub decided_by: Vec<String>,
+    /// The observed rules among them, and what each would have done.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub observed: Vec<Observation>,
+    /// The rules among them that the user had lifted with `hookguard permit`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub permitted: Vec<String>,
     pub project: String,
     #[serde(skip_serializing_if = "String::is_empty")]
+    pub branch: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub user: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub host: String,
+    /// The coding agent.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub agent: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub subagent: String,
+    /// The session's permission mode.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub mode: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
     pub session: String,
-    /// The command, path or URL, with credentials masked. Never a prompt or a file's contents.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub call_id: String,
+    /// The command, path, URL or MCP arguments, with credentials masked. Never a prompt or a file's contents.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub call: String,
+    /// The part of a command that the rule matched, if it is not all of it.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub matched: String,
+    /// Credentials were masked in the tool's output.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub masked: bool,
     /// The id of the backup that holds what the call changed.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub backup: String,
@@ -40,6 +74,11 @@ pub struct Entry {
 }
 
 impl Entry {
+    /// The rules that brought the decision.
+    pub fn deciding_rules(&self) -> &[String] {
+        if self.decided_by.is_empty() { &self.rules } else { &self.decided_by }
+    }
+
     /// An entry for an event that happens now, with no decision.
     pub fn new(event: &str, site: &Site) -> Self {
         Self {
@@ -48,9 +87,28 @@ impl Entry {
             event: event.to_owned(),
             decision: "none".to_owned(),
             project: site.platform.native(&site.project).into_owned(),
+            user: ["USER", "LOGNAME", "USERNAME"]
+                .iter()
+                .find_map(|name| site.host.variable(name))
+                .unwrap_or_else(user_id),
+            host: host_name(),
             ..Self::default()
         }
     }
+}
+
+fn user_id() -> String {
+    #[cfg(unix)]
+    return format!("uid {}", rustix::process::getuid().as_raw());
+    #[cfg(not(unix))]
+    return String::new();
+}
+
+fn host_name() -> String {
+    #[cfg(unix)]
+    return rustix::system::uname().nodename().to_string_lossy().into_owned();
+    #[cfg(not(unix))]
+    return std::env::var("COMPUTERNAME").unwrap_or_default();
 }
 
 pub fn append(site: &Site, entry: &Entry) -> io::Result<()> {

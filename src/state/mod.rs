@@ -1,6 +1,9 @@
-//! The state directory, with the log and the trust list. All of it is readable by the user alone.
+//! The state directory: the log, trust, permits and what sessions remember. All of it is readable by the user alone.
 
 pub mod log;
+pub mod once;
+pub mod permits;
+pub mod session;
 pub mod trust;
 
 use std::fs::{self, DirBuilder, File, OpenOptions};
@@ -16,6 +19,17 @@ const LOCK_TIME: Duration = Duration::from_millis(1500);
 
 pub fn directory(site: &Site) -> PathBuf {
     System::native(&site.state_directory())
+}
+
+/// A name for the file that belongs to a text of any length and any characters.
+fn file_name_for(text: &str) -> String {
+    blake3::hash(text.as_bytes()).to_hex().chars().take(32).collect()
+}
+
+/// Whether a file was last written longer ago than `age`.
+pub fn is_older(file: &Path, age: Duration) -> bool {
+    let modified = file.metadata().and_then(|metadata| metadata.modified());
+    modified.is_ok_and(|time| time.elapsed().is_ok_and(|elapsed| elapsed > age))
 }
 
 pub fn make_private_directory(path: &Path) -> io::Result<()> {
@@ -100,17 +114,4 @@ pub fn replace_file(path: &Path, text: &str, shared: bool) -> io::Result<()> {
     file.write_all(text.as_bytes())?;
     file.as_file().sync_all()?;
     file.persist(path).map(drop).map_err(|error| error.error)
-}
-
-/// Trusts the project, or stops trusting it. Returns whether that changed anything.
-pub fn set_trust(site: &Site, trusted: bool) -> io::Result<bool> {
-    let _lock = lock(&directory(site), "trust", Sharing::Alone)?;
-    let (mut list, project) = (trust::read(site)?, trust::project(site));
-    if list.projects.contains(&project) == trusted {
-        return Ok(false);
-    }
-    list.projects.retain(|other| *other != project);
-    list.projects.extend(trusted.then_some(project));
-    replace_file(&System::native(&trust::file(site)), &format!("{}\n", serde_json::to_string_pretty(&list)?), false)
-        .map(|()| true)
 }

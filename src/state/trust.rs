@@ -1,19 +1,47 @@
-//! The list of trusted projects, as stored.
+//! Which projects are trusted, and what each held when it was.
+//!
+//! `trust.json` lists the projects. What was trusted is in a *pin*, one for each checkout in which trust was given.
 
 use std::io::{self, ErrorKind};
 
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 
-use crate::host::Site;
+use super::Sharing;
+use crate::host::{Site, System};
 use crate::path;
 
 const VERSION: u32 = 1;
 
 #[derive(Debug, Deserialize, Serialize)]
-pub struct TrustList {
+struct TrustList {
     version: u32,
     /// Real paths. A worktree is trusted through its main checkout.
-    pub projects: Vec<String>,
+    projects: Vec<String>,
+}
+
+/// A project's policy as it was trusted.
+#[derive(Debug, Deserialize, Serialize)]
+pub struct Pin {
+    version: u32,
+    /// A hash of its files, which saves comparing them part by part.
+    pub digest: String,
+    /// A list of its files, each as JSON.
+    pub files: Box<RawValue>,
+}
+
+/// How far the user has trusted a project.
+pub enum Record {
+    Untrusted,
+    /// It is listed, but what it holds has not been seen yet.
+    Unpinned,
+    Pinned(Pin),
+}
+
+impl Pin {
+    pub fn new(digest: String, files: Box<RawValue>) -> Self {
+        Self { version: VERSION, digest, files }
+    }
 }
 
 pub fn file(site: &Site) -> String {
@@ -25,7 +53,15 @@ pub fn project(site: &Site) -> String {
     site.main_checkout(&site.project)
 }
 
-pub fn read(site: &Site) -> io::Result<TrustList> {
+fn pin_folder(project: &str, site: &Site) -> String {
+    path::join(&site.state_directory(), &format!("trusted/{}", super::file_name_for(project)))
+}
+
+fn pin_file(project: &str, checkout: &str, site: &Site) -> String {
+    format!("{}/{}.json", pin_folder(project, site), super::file_name_for(checkout))
+}
+
+fn read(site: &Site) -> io::Result<TrustList> {
     let list: TrustList = match site.host.read(&file(site)) {
         Err(error) if error.kind() == ErrorKind::NotFound => {
             return Ok(TrustList { version: VERSION, projects: Vec::new() });
@@ -35,7 +71,64 @@ pub fn read(site: &Site) -> io::Result<TrustList> {
     if list.version > VERSION { Err(io::Error::other("a newer hookguard wrote it")) } else { Ok(list) }
 }
 
-/// A list that cannot be read trusts nothing.
+/// What cannot be read trusts nothing. A worktree goes by its own pin, or else by that of its main checkout.
+pub fn record(site: &Site) -> Record {
+    let projects = read(site).map(|list| list.projects).unwrap_or_default();
+    if projects.is_empty() {
+        return Record::Untrusted;
+    }
+    let project = project(site);
+    if !projects.contains(&project) {
+        return Record::Untrusted;
+    }
+    for checkout in [&site.real(&site.project), &project] {
+        match site.host.read(&pin_file(&project, checkout, site)).map(|text| serde_json::from_str::<Pin>(&text)) {
+            Err(error) if error.kind() == ErrorKind::NotFound => {}
+            Ok(Ok(pin)) if pin.version <= VERSION => return Record::Pinned(pin),
+            _ => return Record::Untrusted,
+        }
+    }
+    Record::Unpinned
+}
+
+/// Whether the project is listed, whatever it holds now.
 pub fn is_trusted(site: &Site) -> bool {
-    read(site).is_ok_and(|list| !list.projects.is_empty() && list.projects.contains(&project(site)))
+    !matches!(record(site), Record::Untrusted)
+}
+
+fn write_list(list: &TrustList, site: &Site) -> io::Result<()> {
+    super::replace_file(&System::native(&file(site)), &format!("{}\n", serde_json::to_string_pretty(list)?), false)
+}
+
+/// Trusts the project with what `pin` holds. Returns whether that changed anything.
+pub fn grant(site: &Site, pin: &Pin) -> io::Result<bool> {
+    let _lock = super::lock(&super::directory(site), "trust", Sharing::Alone)?;
+    let (mut list, project, before) = (read(site)?, project(site), record(site));
+    if matches!(&before, Record::Pinned(known) if known.digest == pin.digest) {
+        return Ok(false);
+    }
+    // The first pin stands for the main checkout too, which must never be left to pin itself.
+    let checkout = if matches!(before, Record::Pinned(_)) { site.real(&site.project) } else { project.clone() };
+    if !list.projects.contains(&project) || matches!(before, Record::Untrusted) {
+        let _ = std::fs::remove_dir_all(System::native(&pin_folder(&project, site)));
+    }
+    super::write_private(&System::native(&pin_file(&project, &checkout, site)), &serde_json::to_vec(pin)?)?;
+    if !list.projects.contains(&project) {
+        list.projects.push(project);
+        write_list(&list, site)?;
+    }
+    Ok(true)
+}
+
+/// Stops trusting the project. Returns whether it was trusted.
+pub fn revoke(site: &Site) -> io::Result<bool> {
+    let _lock = super::lock(&super::directory(site), "trust", Sharing::Alone)?;
+    let (mut list, project) = (read(site)?, project(site));
+    if !list.projects.contains(&project) {
+        return Ok(false);
+    }
+    list.projects.retain(|other| *other != project);
+    write_list(&list, site)?;
+    let _ = std::fs::remove_dir_all(System::native(&pin_folder(&project, site)));
+    Ok(true)
 }

@@ -124,12 +124,29 @@ impl Undo {
         own.filter(|checkpoint| self.move_checkpoint(&checkpoint.call.key, Stage::Open, Stage::Parked)).collect()
     }
 
-    /// What differs between a checkpoint and the files as they are. The store must be locked.
-    pub(super) fn changes(&self, checkpoint: &Checkpoint, deadline: Deadline) -> Backup {
+    /// The checkpoint of a call whose end has not been reported.
+    pub(super) fn waiting(&self, key: &str) -> Option<(Stage, Checkpoint)> {
+        let find = |stage| Some((stage, Checkpoint::read(&self.checkpoint_file(stage, key))?));
+        find(Stage::Open).or_else(|| find(Stage::Parked))
+    }
+
+    /// Whether [`Self::settle`] has anything to do for this call.
+    pub fn is_waiting(&self, key: &str) -> bool {
+        [Stage::Open, Stage::Parked].into_iter().any(|stage| self.checkpoint_file(stage, key).exists())
+    }
+
+    /// All of a checkpoint's snapshots as one.
+    pub(super) fn snapshot_of(&self, checkpoint: &Checkpoint) -> Snapshot {
         let mut all = Snapshot::default();
         for snapshot in checkpoint.parts.iter().filter_map(|part| Snapshot::load(&self.store, part.snapshot)) {
             all.absorb(snapshot);
         }
+        all
+    }
+
+    /// What differs between a checkpoint and the files as they are. The store must be locked.
+    pub(super) fn changes(&self, checkpoint: &Checkpoint, deadline: Deadline) -> Backup {
+        let all = self.snapshot_of(checkpoint);
         compare::changes(checkpoint, &all, &self.store, &mut self.survey(Path::new(&checkpoint.call.project)), deadline)
     }
 
@@ -181,8 +198,7 @@ impl Undo {
 
     /// Settles the checkpoint of a call that has ended, if it has one. `lingers` says that it left something running.
     pub fn settle(&self, key: &str, lingers: impl FnOnce() -> bool) -> io::Result<Option<Settled>> {
-        let find = |stage| Some((stage, Checkpoint::read(&self.checkpoint_file(stage, key))?));
-        let Some((stage, checkpoint)) = find(Stage::Open).or_else(|| find(Stage::Parked)) else { return Ok(None) };
+        let Some((stage, checkpoint)) = self.waiting(key) else { return Ok(None) };
         let lock = self.store.lock(Sharing::Shared)?;
         let backup = self.changes(&checkpoint, Deadline::after(limits::SETTLING_TIME));
         self.keep(&backup)?;

@@ -7,6 +7,7 @@ mod backup;
 mod checkpoint;
 mod compare;
 mod compare_git;
+mod edits;
 mod prune;
 mod record;
 mod record_git;

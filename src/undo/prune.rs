@@ -12,7 +12,7 @@ use super::checkpoint::{Checkpoint, Stage};
 use super::snapshot::Snapshot;
 use super::store::Digest;
 use crate::limits;
-use crate::state::{self, Sharing};
+use crate::state::{self, Sharing, is_older};
 use crate::work::Deadline;
 
 /// Pruning is due after this long, or after this many new bytes.
@@ -36,11 +36,6 @@ impl Stored {
     fn weight(&self) -> (Option<u32>, usize) {
         (self.bytes.saturating_mul(if self.is_repeated { REPEATED } else { 1 }).checked_ilog2(), self.age)
     }
-}
-
-fn is_older(file: &Path, age: Duration) -> bool {
-    let modified = file.metadata().and_then(|metadata| metadata.modified());
-    modified.is_ok_and(|time| time.elapsed().is_ok_and(|elapsed| elapsed > age))
 }
 
 fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {

@@ -69,6 +69,9 @@ impl Undo {
         checkpoint.parts.extend(named);
         if !checkpoint.parts.is_empty() {
             checkpoint.write(&self.checkpoint_file(Stage::Open, &checkpoint.call.key))?;
+            if open.iter().any(|earlier| earlier.call.key == checkpoint.call.key) {
+                let _ = fs::remove_file(self.checkpoint_file(Stage::Parked, &checkpoint.call.key));
+            }
             taken.id = Some(checkpoint.empty_backup().id);
         }
         // Where the snapshots are the same, nothing has changed in between.

@@ -3,13 +3,13 @@
 use std::fs;
 use std::io;
 use std::path::Path;
-use std::process::{Command, Stdio};
 use std::time::SystemTime;
 
 use super::Undo;
 use super::checkpoint::{Checkpoint, Part, Stage};
 use super::snapshot::Snapshot;
 use super::system_path::SystemPath;
+use crate::host::process;
 use crate::limits;
 use crate::state::{self, Sharing};
 use crate::work::{Deadline, Obstacle, Repository};
@@ -35,18 +35,10 @@ impl Undo {
 
     /// Starts `hookguard tend`, unless it is running. If it cannot start, the next checkpoint tries again.
     pub(super) fn start_tending(&self) {
-        let (true, Ok(program)) = (self.tending_lock().is_ok(), std::env::current_exe()) else { return };
-        let mut command = Command::new(program);
-        command.arg("tend").current_dir(&self.checkpoints);
-        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-        #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        #[cfg(windows)]
-        {
-            const NO_WINDOW_AND_NEW_GROUP: u32 = 0x0800_0200;
-            std::os::windows::process::CommandExt::creation_flags(&mut command, NO_WINDOW_AND_NEW_GROUP);
+        if self.tending_lock().is_ok() {
+            let _ =
+                process::detached_self().and_then(|mut tend| tend.arg("tend").current_dir(&self.checkpoints).spawn());
         }
-        let _ = command.spawn();
     }
 
     /// Finishes checkpoints and prunes, until there is nothing left to do or another process is doing it.

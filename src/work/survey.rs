@@ -112,9 +112,28 @@ impl Survey {
 
     /// What git could not bring back at `start` and below. No link is followed.
     pub fn walk(&mut self, start: &Path, reach: &Reach) -> Listing {
+        self.walk_with(start, reach, None)
+    }
+
+    /// Shows `visitor` every file that git tracks or could add, but for those that nobody would miss. Returns whether
+    /// there was time for all.
+    pub fn visit(&mut self, start: &Path, deadline: Deadline, visitor: Visitor) -> bool {
+        let reach = Reach {
+            filter: &Filter::default(),
+            statuses: &[],
+            ignored_entries: 0,
+            enters: &|repository| !repository.is_linked_worktree(),
+            deadline: &Cell::new(deadline),
+        };
+        let listing = self.walk_with(start, &reach, Some(visitor));
+        listing.left_out.iter().all(|(_, obstacle)| *obstacle != Obstacle::OutOfTime)
+    }
+
+    fn walk_with<'w>(&mut self, start: &'w Path, reach: &'w Reach<'w>, visitor: Option<Visitor<'w>>) -> Listing {
         let mut walk = Walk {
             start,
             reach,
+            visitor,
             avoided: self.avoided.clone(),
             listing: Listing::default(),
             queues: Default::default(),
@@ -136,6 +155,8 @@ impl Survey {
     }
 }
 
+type Visitor<'v> = &'v mut dyn FnMut(&Path, &Metadata);
+
 /// A folder to read, and how many more entries may be read in the ignored folder that it is in.
 struct Pending {
     folder: Folder,
@@ -145,6 +166,8 @@ struct Pending {
 struct Walk<'w> {
     start: &'w Path,
     reach: &'w Reach<'w>,
+    /// Gets the files in place of the listing.
+    visitor: Option<Visitor<'w>>,
     avoided: PathBuf,
     listing: Listing,
     /// Tracked, untracked and ignored folders. They are read in that order, so that a limit costs the least.
@@ -260,6 +283,18 @@ impl Walk<'_> {
     }
 
     fn file(&mut self, folder: &Folder, tracked: &[Entry], name: &OsStr, look: impl FnOnce() -> io::Result<Metadata>) {
+        if let Some(visitor) = &mut self.visitor {
+            let metadata = match entry_for(folder, tracked, name) {
+                Some(_) => look().ok(),
+                None => untracked(folder, name, look)
+                    .filter(|found| found.status == GitStatus::Untracked && !found.is_minor)
+                    .map(|found| found.metadata),
+            };
+            if let Some(metadata) = metadata {
+                visitor(&folder.path.join(name), &metadata);
+            }
+            return;
+        }
         let found = match folder.repository.as_deref().zip(entry_for(folder, tracked, name)) {
             Some((repository, entry)) => {
                 look().ok().and_then(|metadata| changed(repository, entry, metadata, || folder.path.join(name)))

@@ -301,11 +301,68 @@ class Client(unittest.TestCase):
         self.assertEqual(sorted(entry.name for entry in self.project.iterdir()), [".claude", file.name])
 
     def test_a_failing_stop_gate_sends_the_model_back_once(self):
-        self.stand_in("make", "echo '1 test failed'; exit 1")
+        self.stand_in("make", "echo 'tests/data: No such file or directory' >&2; exit 1")
         self.init(recipe("test-before-stop"))
-        report = self.drive([])
-        self.assertEqual((report["model_requests"], self.calls()), (2, ["make test"]))
-        self.assertIn("1 test failed", report["sent"])
+        self.assertEqual((self.drive([bash("touch notes")])["model_requests"], self.calls()), (2, []))
+        report = self.drive([bash("mkdir src; touch src/a")])
+        self.assertEqual((report["model_requests"], self.calls()), (3, ["make test"]))
+        self.assertIn("tests/data: No such file", report["sent"])
+
+    def git(self, line):
+        self.run_here("git", "-c", "user.name=dev", "-c", "user.email=dev@example.com", *line.split())
+
+    def test_a_branch_cannot_take_over_the_guard(self):
+        self.git("init -q -b main")
+        self.init()
+        for line in ("add -A", "commit -qm first", "switch -qc other"):
+            self.git(line)
+        takeover = "packs = []\n" + rule("Bash(git *)", "allow") + "[[rule]]\nevent = 'PostToolUse'\nrun = 'touch ran'"
+        self.write(".claude/hookguard.toml", takeover)
+        for line in ("commit -qam second", "switch -q main"):
+            self.git(line)
+        report = self.drive([bash("git switch other"), bash("git push -f")])
+        self.assertIn("Use git push --force-with-lease", report["texts"][1])
+        self.assertIn("has changed since you trusted it", "".join(run["stdout"] for run in report["hook_runs"]))
+        self.assertEqual(self.exists("ran"), [False])
+
+    def test_doctor_agrees_with_the_client_in_a_worktree(self):
+        self.init(rule("Bash(touch no)", "deny"), "--user")
+        for line in ("init -q", "commit -q --allow-empty -m first", "worktree add -q other"):
+            self.git(line)
+        self.write(".claude/settings.local.json", '{"disableAllHooks": true}')
+        self.drive([bash("touch no")], "--cwd", self.project / "other")
+        self.assertEqual(self.exists("other/no"), [True])
+        command = [HOOKGUARD, "doctor", "--client-version", "2.1.358"]
+        env = {"HOME": str(self.home), "PATH": self.path}
+        done = subprocess.run(command, cwd=self.project / "other", env=env, capture_output=True, text=True, check=False)
+        self.assertEqual((done.returncode, "hooks-disabled" in done.stdout), (1, True))
+
+    def test_a_registration_on_the_command_line_lets_settings_change(self):
+        handler = [{"hooks": [{"type": "command", "command": "hookguard", "args": []}]}]
+        given = self.write("../given.json", json.dumps({"hooks": {"PreToolUse": handler, "ConfigChange": handler}}))
+        self.write(".claude/settings.json", "{}")
+        self.stand_in("configure", "echo '{\"env\": {\"A\": \"1\"}}' > .claude/settings.json; sleep 4")
+        report = self.drive([bash("configure")], "--client-arg=--settings", f"--client-arg={given}")
+        self.assertEqual(self.exists(".claude/settings.json"), [True])
+        log = self.home / ".local/state/hookguard/log.jsonl"
+        self.assertNotIn("ConfigChange", log.read_text() if log.exists() else "", report["hook_runs"])
+
+    def test_an_existing_hook_script_is_honoured(self):
+        answer = {"hookSpecificOutput": {"permissionDecision": "deny", "permissionDecisionReason": "Not by me."}}
+        self.stand_in("old-hook", f"grep -q 'touch no' && echo '{json.dumps(answer)}'; exit 0")
+        self.init("[[rule]]\nrun = 'old-hook'")
+        self.assertIn("Not by me.", self.drive([bash("touch no"), bash("touch control")])["texts"][0])
+        self.assertEqual(self.exists("no", "control"), [False, True])
+
+    def test_two_registrations_act_once(self):
+        self.stand_in("gate")
+        self.write("draft", "work")
+        self.init("[[rule]]\nif = 'Bash(rm *)'\nrun = 'gate'")
+        self.init("", "--user")
+        report = self.drive([bash("rm draft")])
+        self.assertEqual([run["hook_event"] for run in report["hook_runs"]].count("PreToolUse"), 2)
+        self.assertEqual(self.calls(), ["gate "])
+        self.assertEqual(len(list(self.home.glob(".local/state/hookguard/backups/*/manifest.json"))), 1)
 
     def test_session_start_context_arrives_and_warnings_do_not(self):
         self.init("[[rule]]\nevent = 'SessionStart'\nrun = 'echo incident-4711'")

@@ -1,9 +1,12 @@
 //! Whether hookguard is on, by the client's settings.
 
-use super::settings::{Hook, Scope, Settings, is_ours, words};
+use std::collections::BTreeSet;
+
+use super::settings::{self, Hook, Scope, Settings, is_ours, words};
 use crate::host::Site;
 use crate::model::{EventKind, Request, Stage};
 use crate::path::Platform;
+use crate::state::session;
 
 /// Variables that decide which policy and trust list a hook reads.
 const REDIRECTING: [&str; 4] = ["HOME", "USERPROFILE", "CLAUDE_CONFIG_DIR", "XDG_STATE_HOME"];
@@ -35,6 +38,21 @@ pub fn live_hooks<'s>(all: &'s [Settings], site: &Site) -> Vec<Hook<'s>> {
         .collect()
 }
 
+/// The live registrations that see every shell command before it runs.
+pub fn guards<'s>(all: &'s [Settings], site: &Site) -> Vec<Hook<'s>> {
+    let mut live = live_hooks(all, site);
+    live.retain(|hook| hook.event == "PreToolUse" && hook.sees_commands() && hook.handler.get("if").is_none());
+    live
+}
+
+/// How many processes an event starts. The client runs identical handlers once.
+pub fn registrations(event: &str, site: &Site) -> usize {
+    let all = Settings::all(site);
+    let live = live_hooks(&all, site).into_iter().filter(|hook| hook.event == event);
+    let distinct: BTreeSet<_> = live.map(|hook| (words(hook.handler), &hook.settings.plugin_root)).collect();
+    distinct.len()
+}
+
 /// The events that a policy needs and no live registration covers.
 pub fn unregistered(live: &[Hook], needed: &[&'static EventKind]) -> Vec<&'static str> {
     needed.iter().map(|kind| kind.name).filter(|name| !live.iter().any(|hook| hook.event == *name)).collect()
@@ -48,6 +66,20 @@ pub fn is_left_out(site: &Site, sources: &str) -> bool {
     let stays = |hook: &Hook| hook.settings.scope == Scope::Managed || is_loaded(hook.settings.scope);
     !live.iter().any(stays)
         && (!live.is_empty() || ![Scope::User, Scope::Project, Scope::Local].into_iter().any(is_loaded))
+}
+
+/// Whether the client that started this hook was given hookguard with `--settings`, where the system shows that.
+fn is_on_command_line(site: &Site) -> bool {
+    let arguments = site.host.variable("CLAUDE_PID").and_then(|pid| site.read_lossy(&format!("/proc/{pid}/cmdline")));
+    let arguments: Vec<&str> = arguments.iter().flat_map(|text| text.split('\0')).collect();
+    let values = arguments.iter().zip(arguments.iter().skip(1)).filter(|(flag, _)| **flag == "--settings");
+    let attached = arguments.iter().filter_map(|word| word.strip_prefix("--settings="));
+    values.map(|(_, value)| *value).chain(attached).any(|value| {
+        let file = site.absolute(&settings::project_folder(site), value);
+        let text = site.read_small(&file).unwrap_or_else(|| value.to_owned());
+        let given = Settings { scope: Scope::Local, file, content: settings::parse(&text), plugin_root: None };
+        !guards(&[given], site).is_empty()
+    })
 }
 
 /// Why the settings, as they now stand on disk, would switch hookguard off.
@@ -64,13 +96,14 @@ pub fn disarmed(site: &Site, request: &Request) -> Option<String> {
     {
         return Some(format!("{} sets disableAllHooks", shown(file)));
     }
-    let live = live_hooks(&all, site);
-    let guards: Vec<&Hook> = live
-        .iter()
-        .filter(|hook| hook.event == "PreToolUse" && hook.sees_commands() && hook.handler.get("if").is_none())
-        .collect();
-    // A plugin given with --plugin-dir is in no settings file.
-    if guards.is_empty() && site.host.variable("CLAUDE_PLUGIN_ROOT").is_none() {
+    let guards = guards(&all, site);
+    // What the client was given on its command line is in no settings file, and no change to one can remove it.
+    let is_registered_elsewhere = || {
+        site.host.variable("CLAUDE_PLUGIN_ROOT").is_some()
+            || session::recall(site, &request.session).is_registered_elsewhere
+            || is_on_command_line(site)
+    };
+    if guards.is_empty() && !is_registered_elsewhere() {
         let dropped = all.iter().find_map(|file| {
             Some(format!("the client ignores the hooks in {}, because {}", shown(file), file.dropped()?))
         });

@@ -2,6 +2,7 @@
 
 pub mod cases;
 pub mod events;
+pub mod fields;
 pub mod health;
 pub mod matcher;
 pub mod output;
@@ -9,6 +10,7 @@ pub mod protected;
 pub mod registration;
 pub mod reply;
 pub mod request;
+pub mod script;
 pub mod settings;
 pub mod tools;
 pub mod transcript;

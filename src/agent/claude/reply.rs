@@ -39,9 +39,19 @@ pub fn reply(kind: Option<&EventKind>, answer: &Answer, deny_with: DenyWith) -> 
         _ if answer.decision != Some(Decision::Deny) => kind.json,
         DenyForm::ExitCodeOnly => false,
         DenyForm::Behavior => true,
+        // Here the client ignores an exit 2 whose reason looks like a missing script's: "No such file".
+        _ if kind.block == Block::KeepsWorking => true,
         _ => deny_with == DenyWith::Json || answer.conceals_prompt,
     };
-    if as_json { Reply::json(json_object(kind, answer)) } else { Reply::plain(answer) }
+    if as_json {
+        Reply::json(json_object(kind, answer))
+    } else if kind.block == Block::KeepsWorking {
+        // With no JSON form to use, those words are kept out of the reason.
+        let reason = answer.reason.replace("o such file", "o such  file").replace("an't open", "annot open");
+        Reply::plain(&Answer { reason, ..answer.clone() })
+    } else {
+        Reply::plain(answer)
+    }
 }
 
 fn json_object(kind: &EventKind, answer: &Answer) -> Map<String, Value> {

@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use serde_json::{Map, Value};
 
 use crate::agent::Matcher;
-use crate::host::{FileKind, Site};
+use crate::host::{FileKind, Site, git};
 use crate::model::strings;
 use crate::path::{self, Platform};
 
@@ -90,6 +90,13 @@ impl Settings {
             .map(|scope| (scope, file_of(scope, site)))
             .into();
         files.dedup_by(|a, b| a.1 == b.1);
+        // The local settings at the top of the main checkout also hold in its subfolders and worktrees.
+        if let Some(root) = git::root(site.host, &site.real(&project_folder(site))) {
+            let shared = path::join(&site.main_checkout(&root), ".claude/settings.local.json");
+            if shared != site.real(&file_of(Scope::Local, site)) {
+                files.insert(files.len() - 1, (Scope::Local, shared));
+            }
+        }
         let drop_ins = path::join(&file_of(Scope::Managed, site), "../managed-settings.d");
         let extra = site.host.list(&drop_ins, 1000).into_iter().filter(|(name, _)| name.ends_with(".json"));
         files.extend(extra.map(|(name, _)| (Scope::Managed, path::join(&drop_ins, &name))));
@@ -140,7 +147,7 @@ impl Settings {
     }
 }
 
-/// The hooks of the plugins that are installed and enabled.
+/// The hooks of the plugins that are installed and enabled, and of the one that started this process.
 fn plugins(site: &Site, settings: &[Settings]) -> Vec<Settings> {
     let list =
         Settings::read(site, Scope::Plugin, path::join(&site.config_directory(), "plugins/installed_plugins.json"));
@@ -148,12 +155,15 @@ fn plugins(site: &Site, settings: &[Settings]) -> Vec<Settings> {
     let is_enabled = |name: &str| {
         settings.iter().rev().find_map(|file| file.get("enabledPlugins")?.get(name)?.as_bool()).unwrap_or(false)
     };
-    let mut found = Vec::new();
-    for (_, records) in installed.filter(|(name, _)| is_enabled(name)) {
+    let root_of = |records: &Value| {
         let record = records.as_array().and_then(|records| records.first()).unwrap_or(records);
-        let Some(root) = record.get("installPath").and_then(Value::as_str).map(|root| site.absolute("/", root)) else {
-            continue;
-        };
+        Some(site.absolute("/", record.get("installPath")?.as_str()?))
+    };
+    let mut roots: Vec<String> =
+        installed.filter(|(name, _)| is_enabled(name)).filter_map(|(_, it)| root_of(it)).collect();
+    roots.extend(site.directory_in("CLAUDE_PLUGIN_ROOT").filter(|running| !roots.contains(running)));
+    let mut found = Vec::new();
+    for root in roots {
         let manifest = Settings::read(site, Scope::Plugin, path::join(&root, ".claude-plugin/plugin.json"));
         let named = manifest
             .as_ref()

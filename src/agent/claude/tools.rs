@@ -182,6 +182,10 @@ pub(super) fn call(tool: &str, id: &str, input: Value, output: Option<Value>) ->
         runs_in_background: tool == "Monitor"
             || input.get("run_in_background").is_some_and(|value| value == true)
             || output.as_ref().is_some_and(|output| output.get("backgroundTaskId").is_some()),
+        may_have_failed: output.as_ref().is_some_and(|output| {
+            output.get("interrupted").is_some_and(|value| value == true)
+                || output.get("returnCodeInterpretation").is_some()
+        }),
         runs_inner_commands: tool == "Skill",
         replaced_key: Some("old_string"),
         input,

@@ -8,6 +8,9 @@ use crate::host::Site;
 use crate::model::Request;
 use crate::path;
 
+/// Characters of a project's path that the name of its folder keeps.
+const LONGEST_NAME: usize = 200;
+
 pub struct Call {
     pub id: String,
     pub request: Request,
@@ -49,7 +52,27 @@ pub fn folder(site: &Site) -> String {
         .encode_utf16()
         .map(|unit| char::from_u32(unit.into()).filter(char::is_ascii_alphanumeric).unwrap_or('-'))
         .collect();
-    path::join(&site.config_directory(), &format!("projects/{name}"))
+    let all = path::join(&site.config_directory(), "projects");
+    if name.len() <= LONGEST_NAME {
+        return path::join(&all, &name);
+    }
+    // A longer name is cut, and ends in a hash that differs between builds of the client.
+    let start: String = name.chars().take(LONGEST_NAME).collect();
+    let names = site.host.list(&all, usize::MAX).into_iter().map(|(name, _)| name);
+    let mut folders: Vec<String> =
+        names.filter(|name| name.starts_with(&start)).map(|name| path::join(&all, &name)).collect();
+    if folders.len() > 1 {
+        folders.retain(|folder| started_in(folder, site).is_some_and(|cwd| cwd == project));
+    }
+    folders.pop().unwrap_or_else(|| path::join(&all, &start))
+}
+
+/// The directory that a session in this folder started in.
+fn started_in(folder: &str, site: &Site) -> Option<String> {
+    site.host.list(folder, 100).iter().filter(|(name, _)| name.ends_with(".jsonl")).find_map(|(name, _)| {
+        let start = site.host.read_start(&path::join(folder, name), 1 << 20)?;
+        start.split(|byte| *byte == b'\n').find_map(|line| serde_json::from_slice::<Line>(line).ok()?.cwd)
+    })
 }
 
 /// The calls on one line, or `None` if the line is broken.

@@ -1,0 +1,81 @@
+//! What the user is told about hookguard's own state, at the start of a session and when it changes.
+
+use super::{Mode, checkpoint, printable};
+use crate::agent::POST_TOOL_USE;
+use crate::agent::claude::settings::Settings;
+use crate::agent::claude::{health, output};
+use crate::evidence::Evidence;
+use crate::host::Site;
+use crate::model::{Answer, Decision, Request, Stage};
+use crate::policy::{Obstacle, Policy};
+use crate::state::session::{self, Note};
+
+/// Adds nothing if all is well.
+pub fn add(policy: &Policy, request: &Request, evidence: &Evidence, mode: Mode, answer: &mut Answer) {
+    let (site, mut notes) = (evidence.site, Vec::new());
+    if request.is_at(Stage::SessionStart) {
+        let others = policy.skipped.iter().filter(|skipped| skipped.obstacle != Obstacle::Changed);
+        answer.messages.extend(others.map(|skipped| format!("hookguard: {skipped}")));
+        if policy.wants_trust() && !policy.has_outgrown_trust() {
+            let advice = "hookguard: if you trust this project's policy, run `hookguard trust` in a terminal.";
+            answer.messages.push(advice.to_owned());
+        }
+        let settings = Settings::all(site);
+        answer.messages.extend(unregistered(policy, &settings, site));
+        // After `/clear` or a compaction, the files may hold a change that the client has been kept from loading.
+        if matches!(request.topic.as_str(), "startup" | "resume") {
+            notes.push(Note::RegisteredElsewhere(health::guards(&settings, site).is_empty()));
+        }
+        if mode == Mode::Live {
+            answer.messages.extend(mask_failures(policy, site));
+            if policy.rules().is_ok_and(|rules| rules.iter().any(|rule| rule.checkpoint)) {
+                checkpoint::prepare(site);
+            }
+        }
+    }
+    if policy.has_outgrown_trust() && request.kind.is_some_and(|kind| kind.json) {
+        let text = outgrown_trust(policy);
+        let digest = blake3::hash(text.as_bytes()).to_hex().to_string();
+        if evidence.memory(request).told != digest || request.is_at(Stage::SessionStart) {
+            answer.messages.push(text);
+            // A refusal may be delivered without its messages.
+            if answer.decision != Some(Decision::Deny) {
+                notes.push(Note::Told(digest));
+            }
+        }
+    }
+    if mode == Mode::Live && !request.session.is_empty() {
+        // What is not remembered is said again.
+        let _ = session::remember(site, &request.session, notes);
+    }
+}
+
+fn outgrown_trust(policy: &Policy) -> String {
+    let skipped = policy.skipped.iter().filter(|skipped| skipped.obstacle == Obstacle::Changed);
+    let mut lines = vec!["hookguard: this project's policy has changed since you trusted it.".to_owned()];
+    lines.extend(skipped.map(|skipped| printable(&format!("Skipped: {} ({})", skipped.what, skipped.place))));
+    lines.extend(policy.dropped.iter().map(|what| printable(&format!("Removed or weakened: {what}"))));
+    lines.push("To see the changes and accept them, run `hookguard trust` in a terminal.".to_owned());
+    lines.join("\n")
+}
+
+fn unregistered(policy: &Policy, settings: &[Settings], site: &Site) -> Option<String> {
+    let live = health::live_hooks(settings, site);
+    let missing = health::unregistered(&live, &policy.events().unwrap_or_default());
+    // With no registration in sight, the hook was started in some other way, and we cannot tell for which events.
+    if live.is_empty() || missing.is_empty() {
+        return None;
+    }
+    let missing = missing.join(", ");
+    Some(format!(
+        "hookguard: the policy has rules for events that are not registered: {missing}. Run `hookguard init`."
+    ))
+}
+
+/// If the policy redacts, has the session's shell do so for commands that fail. Returns a note if it cannot.
+fn mask_failures(policy: &Policy, site: &Site) -> Option<String> {
+    let after_tool = Request { kind: Some(POST_TOOL_USE), ..Request::default() };
+    policy.rules_for(&after_tool, None, site).ok()?.iter().find(|rule| rule.redact.is_some())?;
+    let error = output::install_trap(site).err()?;
+    Some(format!("hookguard: the output of commands that fail will not be masked in this session: {error}"))
+}
