@@ -327,25 +327,26 @@ class Client(unittest.TestCase):
 
     def test_doctor_agrees_with_the_client_in_a_worktree(self):
         self.init(rule("Bash(touch no)", "deny"), "--user")
-        for line in ("init -q", "commit -q --allow-empty -m first", "worktree add -q other"):
+        for line in ("init -q", "commit -q --allow-empty -m first", "worktree add -q ../other"):
             self.git(line)
         self.write(".claude/settings.local.json", '{"disableAllHooks": true}')
-        self.drive([bash("touch no")], "--cwd", self.project / "other")
-        self.assertEqual(self.exists("other/no"), [True])
+        self.project = self.home / "other"
+        self.drive([bash("touch no")])
+        self.assertEqual(self.exists("no"), [True])
         command = [HOOKGUARD, "doctor", "--client-version", "2.1.358"]
         env = {"HOME": str(self.home), "PATH": self.path}
-        done = subprocess.run(command, cwd=self.project / "other", env=env, capture_output=True, text=True, check=False)
+        done = subprocess.run(command, cwd=self.project, env=env, capture_output=True, text=True, check=False)
         self.assertEqual((done.returncode, "hooks-disabled" in done.stdout), (1, True))
 
     def test_a_registration_on_the_command_line_lets_settings_change(self):
         handler = [{"hooks": [{"type": "command", "command": "hookguard", "args": []}]}]
         given = self.write("../given.json", json.dumps({"hooks": {"PreToolUse": handler, "ConfigChange": handler}}))
         self.write(".claude/settings.json", "{}")
-        self.stand_in("configure", "echo '{\"env\": {\"A\": \"1\"}}' > .claude/settings.json; sleep 4")
-        report = self.drive([bash("configure")], "--client-arg=--settings", f"--client-arg={given}")
-        self.assertEqual(self.exists(".claude/settings.json"), [True])
-        log = self.home / ".local/state/hookguard/log.jsonl"
-        self.assertNotIn("ConfigChange", log.read_text() if log.exists() else "", report["hook_runs"])
+        self.stand_in("configure", 'echo \'{"env": {"A": "1"}}\' > .claude/settings.json; sleep 4')
+        self.write("../.claude/hookguard.toml", "log = 'all'")
+        self.drive([bash("configure")], "--client-arg=--settings", f"--client-arg={given}")
+        log = map(json.loads, (self.home / ".local/state/hookguard/log.jsonl").read_text().splitlines())
+        self.assertEqual({entry["decision"] for entry in log if entry["event"] == "ConfigChange"}, {"none"})
 
     def test_an_existing_hook_script_is_honoured(self):
         answer = {"hookSpecificOutput": {"permissionDecision": "deny", "permissionDecisionReason": "Not by me."}}
@@ -360,7 +361,7 @@ class Client(unittest.TestCase):
         self.init("[[rule]]\nif = 'Bash(rm *)'\nrun = 'gate'")
         self.init("", "--user")
         report = self.drive([bash("rm draft")])
-        self.assertEqual([run["hook_event"] for run in report["hook_runs"]].count("PreToolUse"), 2)
+        self.assertEqual(len([run for run in report["hook_runs"] if "PreToolUse:Bash" in run.values()]), 2)
         self.assertEqual(self.calls(), ["gate "])
         self.assertEqual(len(list(self.home.glob(".local/state/hookguard/backups/*/manifest.json"))), 1)
 
