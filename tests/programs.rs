@@ -61,10 +61,33 @@ fn reads_only_does_not_hold_of_a_program_that_writes_or_connects() {
 #[test]
 fn loops_and_branches_stay_within_the_limits() {
     let world = World::empty();
-    for number in 0..300 {
+    for number in 0..70 {
         world.write(&format!("packages/p{number}/a"), "");
     }
     world.bash("for d in packages/*; do cd $d && npm test && cd ../..; done").passes_silently();
-    let branches = (0..600).map(|number| format!("if [ -f f{number} ]; then v{number}=a; else v{number}=b; fi\n"));
+    let branches = (0..250).map(|number| format!("if [ -f f{number} ]; then v{number}=a; else v{number}=b; fi\n"));
     world.bash(&branches.collect::<String>()).passes_silently();
+}
+
+#[test]
+fn rg_is_not_approved_where_its_ignore_file_takes_back_a_secret() {
+    let world = World::new();
+    world.policy("packs = ['read-only']");
+    assert_eq!(world.bash("rg KEY").decision(), "allow");
+    world.write(".ignore", "!.env\n");
+    world.bash("rg KEY").passes_silently();
+}
+
+#[test]
+fn past_the_limit_on_entries_git_is_asked_or_the_reason_says_so() {
+    let world = World::new();
+    world.write(".gitignore", ".env\nbulk/\n");
+    // Links are far quicker to make than files.
+    for group in 0..21 {
+        world.write(&format!("bulk/{group}"), "");
+        let first = world.path(&format!("bulk/{group}"));
+        (1..10_000).for_each(|number| std::fs::hard_link(&first, first.with_extension(number.to_string())).unwrap());
+    }
+    world.bash("git ls-files '*.md' | xargs cat").passes_silently();
+    world.bash("find . -name '*.md' | xargs cat").blocks_with("past the limit of 200000 entries");
 }

@@ -170,9 +170,9 @@ const HARMLESS: [&str; 22] = [
 ];
 
 /// Variables that change how bash or zsh finds, expands or reports a command, even if they are not exported.
-const SHELL_SETTINGS: &str = "PATH CDPATH BASH_CMDS BASH_ALIASES BASH_COMPAT BASH_XTRACEFD EXECIGNORE GLOBIGNORE GLOBSORT \
-    POSIXLY_CORRECT PS4 path cdpath fpath FPATH module_path MODULE_PATH NULLCMD READNULLCMD TMPPREFIX ARGV0 STTY PROMPT4 \
-    argv aliases galiases saliases commands functions options nameddirs dirstack";
+const SHELL_SETTINGS: &str = "PATH CDPATH BASH_CMDS BASH_ALIASES BASH_COMPAT BASH_XTRACEFD EXECIGNORE GLOBIGNORE \
+    GLOBSORT POSIXLY_CORRECT PS4 path cdpath fpath FPATH module_path MODULE_PATH NULLCMD READNULLCMD TMPPREFIX ARGV0 \
+    STTY PROMPT4 argv aliases galiases saliases commands functions options nameddirs dirstack";
 
 /// Variables whose values are no secret.
 const PUBLIC: [&str; 6] = ["USER", "PATH", "SHELL", "TMPDIR", "LANG", "CLAUDE_PROJECT_DIR"];

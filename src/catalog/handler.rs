@@ -61,6 +61,7 @@ pub enum Handler {
     Cat,
     Tee,
     Echo,
+    Print,
     Printf,
     Base64,
     Decoder,

@@ -13,7 +13,7 @@ pub use loss::Loss;
 use loss::Losses;
 
 use crate::host::{FileKind, Site, git};
-use crate::model::{Effect, Effects, Extent, Target};
+use crate::model::{Effect, Effects, Extent, Filter, Target};
 use crate::state::permits::Permits;
 use crate::state::session::Memory;
 use crate::{limits, path};
@@ -32,6 +32,7 @@ pub struct Evidence<'a> {
     listings: Cache<Vec<(String, FileKind)>>,
     losses: RefCell<Option<Losses>>,
     visible: Cache<Option<Vec<String>>>,
+    chosen: Cache<Option<Vec<String>>>,
     entries: Cell<usize>,
 }
 
@@ -46,8 +47,8 @@ fn cached<T>(cache: &Cache<T>, key: &str, compute: impl FnOnce() -> T) -> Rc<T> 
 
 impl<'a> Evidence<'a> {
     pub fn new(site: &'a Site<'a>) -> Self {
-        let (memory, listings, losses, visible, entries) = Default::default();
-        Self { site, assumed: false, branch: None, permits: None, memory, listings, losses, visible, entries }
+        let (memory, listings, losses, visible, chosen, entries) = Default::default();
+        Self { site, assumed: false, branch: None, permits: None, memory, listings, losses, visible, chosen, entries }
     }
 
     /// The same, heeding `hookguard permit`.
@@ -73,6 +74,19 @@ impl<'a> Evidence<'a> {
             entries
         });
         (self.entries.get() <= limits::ENTRIES).then_some(listing)
+    }
+
+    /// Whether this call has read too many entries to look inside any more folders.
+    pub fn is_past_entry_limit(&self) -> bool {
+        self.entries.get() > limits::ENTRIES
+    }
+
+    /// The files under `root` that a filter admits and git does not ignore, as relative paths, if git can say.
+    pub fn chosen_files(&self, root: &str, filter: &Filter) -> Rc<Option<Vec<String>>> {
+        cached(&self.chosen, &format!("{root} {filter:?}"), || {
+            let visible = cached(&self.visible, root, || git::visible_files(self.site.host, root));
+            Some(visible.as_ref().as_ref()?.iter().filter(|file| filter.admits(file)).cloned().collect())
+        })
     }
 
     /// Whether a search from `root` that follows git's ignore rules would pass over this file.

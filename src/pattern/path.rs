@@ -267,6 +267,25 @@ impl Search<'_> {
         Some(path::join(self.root, &format!("./{relative}"))).filter(|found| (self.wanted)(found))
     }
 
+    /// Past the limit on entries, git may still know the files. If it does not, the folder counts as a match.
+    fn without_listing(&self, source: &str, start: &str, positions: u64) -> Option<String> {
+        let filter = &self.target.filter;
+        let chosen = if filter.skips_ignored { self.evidence.chosen_files(source, filter) } else { Default::default() };
+        let Some(files) = chosen.as_ref() else { return Some(self.root.to_owned()) };
+        let matches = |file: &&String| {
+            let folded = self.evidence.site.platform.fold(file);
+            let Some(rest) = (if start.is_empty() { Some(&*folded) } else { path::below(start, &folded) }) else {
+                return false;
+            };
+            let mut steps = path::names(rest).scan(positions, |positions, name| {
+                *positions = self.track.step(*positions, name);
+                Some(*positions)
+            });
+            self.track.is_done(positions) || steps.any(|positions| self.track.is_done(positions))
+        };
+        files.iter().filter(matches).find_map(|file| self.accept(file))
+    }
+
     fn from(&self, start: &str, positions: u64) -> Option<String> {
         let (filter, site) = (&self.target.filter, self.evidence.site);
         let join = |rest: &str| if start.is_empty() { rest.to_owned() } else { format!("{start}/{rest}") };
@@ -302,12 +321,12 @@ impl Search<'_> {
         // Build output is full of other people's files, so a pattern that holds at any depth is not looked for in it.
         let anywhere = if self.track.globs.first() == Some(&"**") { self.track.with_skips(1) } else { 0 };
         let skips = |name: &str, positions: u64| positions == anywhere && (is_build_output(name) || name == ".git");
+        let first_positions = positions;
         let mut pending = std::collections::VecDeque::from([(start.to_owned(), positions, is_base)]);
         pending.retain(|_| !skips(path::name(source), positions) || site.roots().iter().any(|root| root == source));
         while let Some((folder, positions, matched)) = pending.pop_front() {
             let Some(entries) = self.evidence.list(&path::join(source, &format!("./{folder}"))) else {
-                // Too many entries to tell, which counts as a match.
-                return Some(self.root.to_owned());
+                return self.without_listing(source, start, first_positions);
             };
             for (name, kind) in entries.iter() {
                 let next = self.track.step(positions, &site.platform.fold(name));

@@ -6,7 +6,7 @@ use crate::host::Site;
 use crate::model::{Action, Answer, Decision, Extent, Request};
 use crate::policy::Rule;
 use crate::secret::{self, Known};
-use crate::{agent, path};
+use crate::{agent, limits, path};
 
 /// How many rules, and how many files, one reason names.
 const NAMED: usize = 5;
@@ -134,6 +134,17 @@ fn of_rule(judge: &Judge, matches: &[&Match]) -> Option<String> {
         && let Some(inside) = site.roots().iter().find_map(|root| path::below(root, found))
     {
         lines.push(format!("It reaches: {}", printable(inside.trim_end_matches(['\0', '/']))));
+    }
+    if let Some(target) = first.effect.target()
+        && target.extent != Extent::One
+        && first.path.as_deref() == Some(target.path())
+        && !first.rule.patterns.is_empty()
+        && judge.evidence.is_past_entry_limit()
+    {
+        let limit = limits::ENTRIES;
+        lines.push(format!(
+            "The folder is past the limit of {limit} entries, so it may hold such a file. Name a smaller one."
+        ));
     }
     if first.rule.requires(|test| test.detail == Some(Detail::Losses)) {
         let losses: Vec<_> = matches

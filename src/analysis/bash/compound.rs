@@ -8,10 +8,11 @@ use super::state::{self, Jump, State};
 use crate::analysis::env::Status;
 use crate::analysis::error::Followed;
 use crate::analysis::handlers;
+use crate::analysis::recorder::Actor;
 use crate::analysis::recorder::Budget;
 use crate::analysis::recorder::Scoped;
 use crate::model::{Arguments, CommandKind};
-use crate::model::{Flow, Value};
+use crate::model::{Flow, How, Target, Value};
 use crate::syntax::bash::tree::{Arm, Command, Kind, List, Word};
 
 /// A loop over more numbers than this is followed for these, and once for an unknown number.
@@ -54,7 +55,7 @@ impl Bash<'_, '_> {
     fn test(&mut self, words: &[Word], mut state: State) -> Followed<Vec<State>> {
         let mut values = Vec::new();
         for word in words {
-            let value = self.expand_whole(&word.parts, &mut state)?;
+            let value = self.expand_assigned(&word.parts, &mut state)?;
             self.follow_subscript(&value, &state)?;
             values.push(value);
         }
@@ -68,6 +69,9 @@ impl Bash<'_, '_> {
         }
         if values.iter().any(|value| value.text == "-v") && !values.iter().all(Value::is_known) {
             self.recorder.note_unfollowed("[[", &state.env)?;
+        }
+        for path in handlers::tested_paths(&values) {
+            self.recorder.touch(Target::new(How::List), path, Actor { command: None, env: &state.env })?;
         }
         state.absence = handlers::absence(self.recorder, &values, &state.env);
         Ok(vec![state.with_status(Status::Either)])

@@ -36,7 +36,10 @@ impl Bash<'_, '_> {
         let lasting = matches!(words, Some([word]) if word.bare() == Some("exec"));
         let new_input = state.env.stdin != outer.stdin;
         // `$(< file)` is the file's contents, and so is `< file` alone in zsh.
-        if let Some(input) = state.env.input().filter(|_| new_input && words.is_some_and(<[Word]>::is_empty)) {
+        if new_input
+            && words.is_some_and(<[Word]>::is_empty)
+            && let Some(input) = state.env.input()
+        {
             state.print(&input);
             if state.options.zsh {
                 self.recorder.note_unfollowed("<", &state.env)?;
@@ -112,6 +115,10 @@ impl Bash<'_, '_> {
                     "1" | "-" => return Ok(()),
                     text => {
                         let is_number = text.bytes().all(|byte| byte.is_ascii_digit());
+                        // The shell may have been started with any file open there.
+                        if is_number && text != "2" && self.recorder.written(&descriptor, &state.env).is_none() {
+                            state.env.altered = true;
+                        }
                         write_to(if is_number { Value::new("/dev/stderr") } else { other }, How::Overwrite);
                         return Ok(());
                     }

@@ -24,7 +24,8 @@ impl Bash<'_, '_> {
         // A command with no name has the status of its last substitution.
         state.status = Status::Succeeded;
         for word in words {
-            match word.assignment().filter(|_| super::variables::declares(name)) {
+            let assignment = if super::variables::declares(name) { word.assignment() } else { None };
+            match assignment {
                 Some(array) if array.index.is_some() || matches!(array.value.first(), Some(Part::Array(_))) => {
                     values.push(Value::new(&array.name));
                     arrays.push(array);
@@ -90,7 +91,7 @@ impl Bash<'_, '_> {
         let Some(name) = words.first().map(|word| word.text.to_string()) else {
             return Ok(vec![state]);
         };
-        if let Some(function) = state.env.functions.get(&name).filter(|_| functions).cloned() {
+        if functions && let Some(function) = state.env.functions.get(&name).cloned() {
             let arguments = words.iter().skip(1).cloned().collect();
             // The name is the function's, so it must not pass for the program of that name.
             let call = self.recorder.record(
@@ -111,7 +112,7 @@ impl Bash<'_, '_> {
             self.recorder.amend(Some(command), |command| command.writes_are_known = true);
             return builtin(self, &super::builtins::Invocation { command, arguments }, state);
         }
-        if state.options.zsh && matches!(name.as_str(), "echo" | "print") {
+        if state.options.zsh && name == "echo" {
             words = as_bash_echo(words);
         }
         let outcome = self.programs.run(self.recorder, words, &state.env)?;
@@ -119,9 +120,9 @@ impl Bash<'_, '_> {
     }
 }
 
-/// zsh's `echo` and `print` apply escapes unasked.
+/// zsh's `echo` applies escapes unasked.
 fn as_bash_echo(mut words: Vec<Value>) -> Vec<Value> {
-    let is_raw = words.get(1).is_some_and(|option| matches!(option.text.as_str(), "-E" | "-r" | "-R"));
+    let is_raw = words.get(1).is_some_and(|option| option.text == "-E");
     if !is_raw && words.iter().any(|word| word.text.contains('\\')) {
         words.insert(1, Value::new("-e"));
     }

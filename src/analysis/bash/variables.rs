@@ -159,8 +159,8 @@ fn declare(this: &mut Bash, call: &Invocation, mut state: State) -> Followed<Vec
         });
         state.env.altered |= arguments.has("-n");
         // `export NAME` says nothing new about a variable that is unknown.
-        let value =
-            value.or_else(|| state.env.variable(name, this.site).is_none().then(Value::opaque).filter(|_| exports));
+        let is_unknown = exports && state.env.variable(name, this.site).is_none();
+        let value = value.or_else(|| is_unknown.then(Value::opaque));
         state.env.update(name, this.site, |variable| {
             variable.exported |= exports;
             if let Some(value) = value {
@@ -185,13 +185,16 @@ fn unset(this: &mut Bash, call: &Invocation, mut state: State) -> Followed<Vec<S
 
 fn read(this: &mut Bash, call: &Invocation, mut state: State) -> Followed<Vec<State>> {
     let arguments = &call.arguments;
-    let (line, status) = match state.env.stdin.as_mut().filter(|_| !arguments.has("-u")) {
+    let input = if arguments.has("-u") { None } else { state.env.stdin.as_mut() };
+    let (line, status) = match input {
         Some(Input { value, taken }) if value.is_known() => {
             let rest = value.text.get(*taken..).unwrap_or_default();
             let whole =
                 arguments.value("-d").is_some_and(|delimiter| delimiter.text.is_empty()) && value.span.is_some();
-            let (line, ended) =
-                rest.split_once('\n').filter(|_| !whole).map_or((rest, false), |(line, _)| (line, true));
+            let (line, ended) = match rest.split_once('\n') {
+                Some((line, _)) if !whole => (line, true),
+                _ => (rest, false),
+            };
             *taken += line.len() + usize::from(ended);
             (value.with_text(line), if ended { Status::Succeeded } else { Status::Failed })
         }

@@ -15,7 +15,7 @@ mod search;
 mod text;
 mod transfer;
 
-pub use output::{absence, formatted, located};
+pub use output::{absence, formatted, located, tested_paths};
 
 use super::error::Followed;
 use super::powershell;
@@ -49,6 +49,7 @@ pub fn function(handler: Handler) -> fn(&mut Recorder, &mut Call) -> Followed<()
         Handler::Cat => output::cat,
         Handler::Tee => output::tee,
         Handler::Echo => output::echo,
+        Handler::Print => output::print,
         Handler::Printf => output::printf,
         Handler::Base64 => output::base64,
         Handler::Decoder => output::decoder,

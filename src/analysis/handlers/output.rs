@@ -42,6 +42,15 @@ pub fn echo(recorder: &mut Recorder, call: &mut Call) -> Followed<()> {
     Ok(())
 }
 
+/// zsh's print: its operands, with escapes applied unless it is told otherwise.
+pub fn print(_: &mut Recorder, call: &mut Call) -> Followed<()> {
+    let line = Value::joined(&call.arguments.operands, if call.arguments.has("-l") { "\n" } else { " " });
+    let is_raw = call.arguments.has("-r") || call.arguments.has("-R");
+    let line = if is_raw { line } else { line.with_text(escapes(&line.text.replace("\\0", "\\"))) };
+    call.prints_line(line.marked(Marks::GUESSED));
+    Ok(())
+}
+
 /// What `printf` makes of a format and its arguments. Widths and conversions are ignored, so with any it is a guess.
 pub fn formatted(recorder: &mut Recorder, words: &[Value]) -> Followed<Value> {
     let Some((format, arguments)) = words.split_first() else {
@@ -168,6 +177,18 @@ pub fn absence(recorder: &Recorder, words: &[Value], env: &Env) -> Option<Absenc
     Some(Absence { status, path: recorder.existing_file(&path?)? })
 }
 
+/// The words of a test that name files.
+pub fn tested_paths(words: &[Value]) -> impl Iterator<Item = &Value> {
+    let compares_files =
+        |word: Option<&Value>| word.is_some_and(|word| matches!(word.text.as_str(), "-nt" | "-ot" | "-ef"));
+    let tests_file =
+        |word: &Value| matches!(word.text.as_bytes(), [b'-', letter] if b"abcdefghkprsuwxGLNOS".contains(letter));
+    words.iter().enumerate().filter_map(move |(at, word)| {
+        let before = words.get(at.wrapping_sub(1));
+        (before.is_some_and(tests_file) || compares_files(before) || compares_files(words.get(at + 1))).then_some(word)
+    })
+}
+
 /// A test for a file says when that file is absent.
 pub fn test(recorder: &mut Recorder, call: &mut Call) -> Followed<()> {
     let words = call.arguments.rest();
@@ -175,24 +196,10 @@ pub fn test(recorder: &mut Recorder, call: &mut Call) -> Followed<()> {
         Some((last, inside)) if last.text == "]" => inside,
         _ => words,
     };
-    for pair in words.windows(2) {
-        let [test, operand] = pair else { continue };
-        match test.text.as_bytes() {
-            // These look at the shell's variables and options.
-            b"-v" | b"-R" => call.described = false,
-            [b'-', letter] if b"abcdefghkprsuwxGLNOS".contains(letter) => {
-                recorder.touch(Target::new(How::List), operand, call.actor())?;
-            }
-            _ => {}
-        }
-    }
-    for three in words.windows(3) {
-        if let [left, test, right] = three
-            && matches!(test.text.as_str(), "-nt" | "-ot" | "-ef")
-        {
-            recorder.touch(Target::new(How::List), left, call.actor())?;
-            recorder.touch(Target::new(How::List), right, call.actor())?;
-        }
+    // These look at the shell's variables.
+    call.described &= !words.iter().any(|word| matches!(word.text.as_str(), "-v" | "-R"));
+    for path in tested_paths(words) {
+        recorder.touch(Target::new(How::List), path, call.actor())?;
     }
     call.outcome = Some(Outcome { absence: absence(recorder, words, &call.env), ..Outcome::new(call.usual_output()) });
     Ok(())

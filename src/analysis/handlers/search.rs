@@ -71,10 +71,22 @@ pub fn rg(recorder: &mut Recorder, call: &mut Call) -> Followed<()> {
     if files.is_empty() && (call.env.stdin.is_none() || only_lists) {
         files.push(Value::new("."));
     }
+    let mut filter = rg_filter(call);
+    if has_whitelist(recorder, call) {
+        (filter.skips_hidden, filter.skips_ignored) = (false, false);
+    }
     for file in files {
-        call.read_filtered(recorder, &file, true, rg_filter(call))?;
+        call.read_filtered(recorder, &file, true, filter.clone())?;
     }
     describe_output(recorder, call, true)
+}
+
+/// Whether rg's own ignore files take back what git ignores, as `!.env` does.
+fn has_whitelist(recorder: &Recorder, call: &Call) -> bool {
+    let site = recorder.site();
+    let folders = path::ancestors(&call.env.cwd).take_while(|folder| path::below(&site.project, folder).is_some());
+    let mut files = folders.flat_map(|folder| [".ignore", ".rgignore"].map(|name| path::join(folder, name)));
+    files.any(|file| site.read_small(&file).is_some_and(|text| text.lines().any(|line| line.starts_with('!'))))
 }
 
 fn rg_filter(call: &Call) -> Filter {

@@ -9,7 +9,8 @@ use crate::model::{Arguments, CommandKind};
 use crate::model::{Flow, Marks, Value};
 use crate::syntax::powershell::tree::Step;
 
-/// A type (or none, for any object), its methods, and the cmdlet that does the same, with the parameters that the arguments fill.
+/// A type (or none, for any object), its methods, and the cmdlet that does the same,
+/// with the parameters that the arguments fill.
 const METHODS: [(&str, &str, &str); 11] = [
     ("[io.file]", "readalltext readalllines readallbytes readlines openread opentext", "Get-Content -LiteralPath"),
     ("[io.file]", "writealltext writealllines writeallbytes create openwrite", "Set-Content -LiteralPath -Value"),

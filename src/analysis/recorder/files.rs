@@ -160,7 +160,7 @@ impl Recorder<'_> {
         Ok(Some(self.add(Action::Touch(target), actor.command, actor.env)))
     }
 
-    /// Touches what a container's path stands for on this machine. Returns that effect, if it is all there is to the path.
+    /// Touches what a container's path stands for on this machine. Returns that effect, if it is the whole of it.
     fn touch_mounted(&mut self, target: &Target, path: &str, actor: Actor) -> Followed<Option<usize>> {
         let reached = |mount: &&Mount| !mount.read_only || matches!(target.access, Access::Look | Access::Read);
         self.spend(Budget::Words, actor.env.mounts.len())?;

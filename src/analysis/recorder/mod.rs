@@ -306,6 +306,6 @@ impl<'a> Recorder<'a> {
 
     /// Notes that a command runs text with these marks as code.
     pub fn mark_code(&mut self, command: usize, marks: Marks) {
-        self.amend(Some(command), |command| command.code = command.code | marks);
+        self.amend(Some(command), |command| command.code |= marks);
     }
 }

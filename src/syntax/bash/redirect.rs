@@ -58,7 +58,10 @@ impl Parser<'_> {
         // A delimiter is not expanded: `<<$X` ends at the line `$X`.
         let delimiter = literal(&word.parts).unwrap_or_else(|| {
             let written = written.of(self.source);
-            shell_words::split(written).ok().filter(|_| quoted).map_or(written.to_owned(), |words| words.join(" "))
+            match shell_words::split(written) {
+                Ok(words) if quoted => words.join(" "),
+                _ => written.to_owned(),
+            }
         });
         let body = Rc::new(OnceCell::new());
         self.heredocs.push(PendingHeredoc { delimiter, quoted, strip_tabs, body: Rc::clone(&body) });

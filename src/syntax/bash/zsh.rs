@@ -8,6 +8,8 @@ use crate::syntax::Fault;
 
 /// The letters that zsh takes as modifiers after `$name:`.
 const MODIFIERS: &[u8] = b"aAcehlPqQrtuxsSgfFwW&";
+/// How far ahead the `]` of `$name[index]` is looked for.
+const INDEX_BYTES: usize = 1024;
 
 impl Parser<'_> {
     /// Takes the `=`, `~`, `^` and `+` between a `$` and a name.
@@ -38,7 +40,7 @@ impl Parser<'_> {
         if parameter.name.is_empty() {
             return Ok(None);
         }
-        if self.sees("[") && self.rest().split(['\n', '"']).next().is_some_and(|text| text.contains(']')) {
+        if self.sees("[") && self.rest().bytes().take(INDEX_BYTES).find(|byte| b"]\n\"".contains(byte)) == Some(b']') {
             parameter.index = Some(self.nested(Self::index)?);
         }
         self.modifiers(&mut parameter);

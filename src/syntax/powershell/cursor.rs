@@ -57,7 +57,11 @@ impl<'a> Parser<'a> {
 
     pub fn eat(&mut self, text: &str) -> bool {
         let found = self.sees(text);
-        (0..text.len()).filter(|_| found).for_each(|_| _ = self.take());
+        if found {
+            for _ in 0..text.len() {
+                self.take();
+            }
+        }
         found
     }
 

@@ -1,6 +1,7 @@
 //! PowerShell text to a syntax tree with spans. Knows no cmdlet and no rule.
 //!
-//! The tree keeps what finding commands needs. Operators have no precedence, and control statements are only their blocks.
+//! The tree keeps what finding commands needs. Operators have no precedence, and control statements are only
+//! their blocks.
 
 mod command;
 mod cursor;

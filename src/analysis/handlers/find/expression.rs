@@ -8,9 +8,9 @@ const IDLE: &str = "-P -E -x -s -d -xdev -mount -daystart -noleaf -true -quit -i
 /// Tests that take no value.
 const TESTS: &str = "-empty -readable -writable -executable -nouser -nogroup -hidden -false";
 /// Tests and settings that take one value, which is no file.
-const VALUED: &str = "-name -iname -path -ipath -wholename -iwholename -type -xtype -mtime -mmin -atime -amin -ctime -cmin \
-    -Btime -Bmin -newermt -newerat -newerct -size -perm -user -group -uid -gid -regex -iregex -links -inum -lname -ilname \
-    -fstype -used -maxdepth -mindepth -regextype";
+const VALUED: &str = "-name -iname -path -ipath -wholename -iwholename -type -xtype -mtime -mmin -atime -amin -ctime \
+    -cmin -Btime -Bmin -newermt -newerat -newerct -size -perm -user -group -uid -gid -regex -iregex -links -inum \
+    -lname -ilname -fstype -used -maxdepth -mindepth -regextype";
 /// Tests against another file.
 const COMPARING: &str = "-newer -anewer -cnewer -samefile";
 /// Words that are not known to be harmless, but are known to take one value.

@@ -132,6 +132,9 @@ impl Search<'_, '_, '_> {
         if selections.iter().all(|selection| !selection.filter.include.is_empty()) {
             filter.include = selections.into_iter().flat_map(|selection| selection.filter.include).collect();
         }
+        if filter.include.len() > SELECTIONS * SELECTIONS {
+            filter.include.clear();
+        }
         vec![Selection { filter, ..Selection::default() }]
     }
 

@@ -109,8 +109,8 @@ const CALLS: [(Language, &str, &str, Operation); 59] = [
     (Php, "", "unlink rmdir", Operation::Remove),
 ];
 
-const MODULES: &str = "os subprocess asyncio pty io codecs shutil request requests httpx pandas child_process fs promises http https \
-    axios Deno Bun Path Kernel IO Open3 File FileUtils";
+const MODULES: &str = "os subprocess asyncio pty io codecs shutil request requests httpx pandas child_process fs \
+    promises http https axios Deno Bun Path Kernel IO Open3 File FileUtils";
 
 pub fn is_module(name: &str) -> bool {
     name.len() <= "child_process".len() && MODULES.split_ascii_whitespace().any(|module| module == name)

@@ -82,7 +82,10 @@ fn consider_call(recorder: &mut Recorder, call: &mut Call, name: &str, at: usize
     }
     let mentioned = |module: &str| program.modules.contains_key(module);
     let qualifier = program.qualifier(at);
-    let name = program.renamed.get(name).filter(|_| qualifier == Some("")).map_or(name, |original| original);
+    let name = match program.renamed.get(name) {
+        Some(original) if qualifier == Some("") => original,
+        _ => name,
+    };
     let Some((operation, is_method)) = known::find(program.language, name, qualifier, mentioned) else {
         return Ok(());
     };

@@ -10,8 +10,8 @@ use crate::syntax::UNKNOWN;
 /// How many tokens of an argument list or an assignment are looked at, and how many items a list may have.
 const REACH: usize = 120;
 /// Names that build a path or a string without adding to it.
-const GLUE: &str = "os path join Path pathlib expanduser expandvars abspath realpath resolve str File Dir expand_path process \
-    shlex split require new Pathname";
+const GLUE: &str = "os path join Path pathlib expanduser expandvars abspath realpath resolve str File Dir expand_path \
+    process shlex split require new Pathname";
 
 pub struct Program<'t> {
     pub language: Language,

@@ -1,6 +1,6 @@
 //! awk programs: split into tokens, which are then checked one by one.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Action, Script, bracket_length};
 use crate::syntax::UNKNOWN;
@@ -9,9 +9,12 @@ use crate::syntax::bash::unescape;
 /// Words that an expression follows, so that a `/` after one starts a regex.
 const KEYWORDS: &str = "BEGIN END if else while for do in print printf return delete next nextfile exit break continue \
     function func case switch default";
+/// Those that are variables to other versions of awk.
+const GAWK_KEYWORDS: &str = "case switch default func";
 /// Built-in functions that only compute.
-const FUNCTIONS: &str = "length substr index split sub gsub gensub match sprintf tolower toupper int sqrt exp log sin cos \
-    atan2 rand srand asort asorti strtonum strftime systime mktime and or xor fflush close patsplit isarray typeof";
+const FUNCTIONS: &str = "length substr index split sub gsub gensub match sprintf tolower toupper int sqrt exp log sin \
+    cos atan2 rand srand asort asorti strtonum strftime systime mktime and or xor fflush close patsplit isarray \
+    typeof";
 /// Built-in names that reach files, programs or the environment.
 const REACHING: &str = "system getline ENVIRON ARGV ARGC ARGIND SYMTAB FUNCTAB PROCINFO TEXTDOMAIN extension \
     bindtextdomain dcgettext dcngettext";
@@ -110,10 +113,9 @@ impl<'t> Scanner<'t> {
 
     fn starts_regex(&mut self) -> bool {
         let Some(last) = self.tokens.last() else { return true };
-        // A keyword of gawk's is a variable to the others.
         self.is_doubtful |= self.after_head
             || matches!(last, Token::Regex | Token::Mark("++" | "--" | "$"))
-            || matches!(last, Token::Name(name) if is_among(FUNCTIONS, name) || is_among("case switch default func", name));
+            || matches!(last, Token::Name(name) if is_among(FUNCTIONS, name) || is_among(GAWK_KEYWORDS, name));
         self.after_head || !last.ends_operand()
     }
 
@@ -145,23 +147,27 @@ pub fn read(text: &str, splits_at_equals: bool) -> Script {
     let understood = scanner.scan(text).is_some() && !scanner.is_doubtful;
     let tokens = scanner.tokens.as_slice();
     let shows_only_names = splits_at_equals && uses_only_names(tokens);
-    let understood = understood && (0..tokens.len()).all(|at| is_harmless(tokens, at));
+    let understood = understood && is_harmless(tokens);
     let adds =
         tokens.iter().filter_map(|token| if let Token::Text(text) = token { Some(text.as_str().into()) } else { None });
     Script { actions: actions(tokens), understood, shows_only_names, adds: adds.collect(), removes: Vec::new() }
 }
 
-fn is_harmless(tokens: &[Token], at: usize) -> bool {
-    let is_defined = |name| tokens.windows(2).any(|pair| pair == [Token::Name("function"), Token::Name(name)]);
-    match tokens.get(at..).unwrap_or_default() {
+fn is_harmless(tokens: &[Token]) -> bool {
+    let definitions = tokens.windows(2).filter_map(|pair| match pair {
+        [Token::Name("function"), Token::Name(name)] => Some(*name),
+        _ => None,
+    });
+    let defined: BTreeSet<&str> = definitions.collect();
+    (0..tokens.len()).all(|at| match tokens.get(at..).unwrap_or_default() {
         [Token::Name(name), ..] if !is_harmless_name(name) => false,
         // A variable may stand before a bracket too; no built-in function has so short a name.
         [Token::Name(name), Token::Mark("("), ..] => {
-            is_among(KEYWORDS, name) || is_among(FUNCTIONS, name) || name.len() < 3 || is_defined(name)
+            is_among(KEYWORDS, name) || is_among(FUNCTIONS, name) || name.len() < 3 || defined.contains(name)
         }
         [Token::Mark("|" | "|&" | "&"), ..] => false,
         _ => true,
-    }
+    })
 }
 
 fn actions(tokens: &[Token]) -> Vec<Action> {

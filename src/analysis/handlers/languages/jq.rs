@@ -1,15 +1,18 @@
 //! jq programs.
 
+use std::collections::BTreeSet;
+
 /// Keywords, and the built-in functions that only compute from their input.
 const HARMLESS: &str = "def if then elif else end as reduce foreach try catch label break and or not true false null \
-    length utf8bytelength keys keys_unsorted values has in map map_values select empty error path paths leaf_paths getpath \
-    setpath delpaths del pick to_entries from_entries with_entries add any all flatten range floor ceil round sqrt pow log \
-    abs fabs tonumber tostring type infinite nan isinfinite isnan isnormal sort sort_by group_by min max min_by max_by \
-    unique unique_by reverse contains inside startswith endswith ltrimstr rtrimstr trim ltrim rtrim explode implode split \
-    splits join ascii ascii_downcase ascii_upcase test match capture scan sub gsub tojson fromjson recurse walk transpose \
-    first last nth limit until while repeat indices index rindex arrays objects iterables booleans numbers strings nulls \
-    scalars isempty tostream fromstream truncate_stream combinations bsearch input inputs input_filename \
-    input_line_number now todate fromdate todateiso8601 fromdateiso8601 strftime strptime mktime gmtime debug halt IN INDEX";
+    length utf8bytelength keys keys_unsorted values has in map map_values select empty error path paths leaf_paths \
+    getpath setpath delpaths del pick to_entries from_entries with_entries add any all flatten range floor ceil round \
+    sqrt pow log abs fabs tonumber tostring type infinite nan isinfinite isnan isnormal sort sort_by group_by min max \
+    min_by max_by unique unique_by reverse contains inside startswith endswith ltrimstr rtrimstr trim ltrim rtrim \
+    explode implode split splits join ascii ascii_downcase ascii_upcase test match capture scan sub gsub tojson \
+    fromjson recurse walk transpose first last nth limit until while repeat indices index rindex arrays objects \
+    iterables booleans numbers strings nulls scalars isempty tostream fromstream truncate_stream combinations bsearch \
+    input inputs input_filename input_line_number now todate fromdate todateiso8601 fromdateiso8601 strftime strptime \
+    mktime gmtime debug halt IN INDEX";
 /// Names that reach the environment or a module.
 const REACHING: [&str; 5] = ["env", "ENV", "import", "include", "modulemeta"];
 
@@ -27,7 +30,7 @@ fn is_name(next: char) -> bool {
 
 /// Whether a program only turns its input into output, and so reads no variable of the environment and no module.
 pub fn only_filters(program: &str) -> bool {
-    let (mut within, mut defined) = (Vec::new(), Vec::new());
+    let (mut within, mut defined) = (Vec::new(), BTreeSet::new());
     // The last word, or the last other character that is not a space.
     let mut previous = "";
     let mut rest = program;
@@ -62,7 +65,7 @@ pub fn only_filters(program: &str) -> bool {
                     return false;
                 }
                 if previous == "def" {
-                    defined.push(name);
+                    defined.insert(name);
                 }
                 let is_known = HARMLESS.split_ascii_whitespace().any(|known| known == name) || defined.contains(&name);
                 if !(is_known || is_key || previous == "$") || after.starts_with("::") {

@@ -146,7 +146,11 @@ impl<'t> Reader<'t> {
                 next if next == delimiter => return start.get(..start.len() - here.len()),
                 '\\' => drop(self.take()),
                 '[' if is_regex => {
-                    let (bracket, rest) = here.split_at_checked(bracket_length(here)?)?;
+                    let Some(length) = bracket_length(here) else {
+                        self.line();
+                        return None;
+                    };
+                    let (bracket, rest) = here.split_at_checked(length)?;
                     // Versions disagree on a backslash in a bracket.
                     self.script.understood &= !(bracket.contains(delimiter) && bracket.contains('\\'));
                     self.rest = rest;
