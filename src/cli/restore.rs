@@ -86,8 +86,7 @@ pub fn tend(context: &Context) -> Outcome {
 /// A path as typed and with the links among its folders followed, since a backup may hold either.
 fn spellings(path: &Path, site: &Site) -> Vec<PathBuf> {
     let typed = System::absolute(path);
-    let real = path::join(&site.real(path::parent(&typed).unwrap_or("/")), path::name(&typed));
-    vec![System::native(&typed), System::native(&real)]
+    vec![System::native(&typed), System::native(&site.entry(&typed))]
 }
 
 /// `last` must never change files in some other project than the one that the user is in.

@@ -84,7 +84,7 @@ impl Losses {
         if !site.host.is_real() {
             return Loss::unknown("the files cannot be read");
         }
-        let start = System::native(path);
+        let start = System::native(&site.entry(path));
         if target.extent == Extent::One && start.symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) {
             return Loss::default();
         }

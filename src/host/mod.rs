@@ -9,6 +9,8 @@ mod place;
 pub mod process;
 mod site;
 mod system;
+#[cfg(windows)]
+pub mod windows;
 
 use std::io::{self, Read};
 
@@ -41,6 +43,11 @@ pub trait Host {
     fn kind(&self, path: &str) -> Option<FileKind>;
     /// Where the link at `path` points, as written in it.
     fn link(&self, path: &str) -> Option<String>;
+    /// The name under which the entry at `path` is stored, if `path` spells it otherwise: in another letter case, or as
+    /// a short name of Windows. `None` for a link.
+    fn stored_name(&self, _path: &str) -> Option<String> {
+        None
+    }
     /// At most `most` of a directory's entries, in order of name.
     fn list(&self, directory: &str, most: usize) -> Vec<(String, FileKind)>;
     fn read(&self, path: &str) -> io::Result<String>;

@@ -1,10 +1,13 @@
 //! Running a program for a bounded time, with bounded output.
 
 use std::io::{self, Read, Write};
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
+
+#[cfg(unix)]
+use rustix::process::{Pid, Signal};
 
 /// Bytes kept from each output stream; past twice this, the oldest go.
 const KEPT: usize = 16 << 20;
@@ -39,6 +42,8 @@ pub fn run_for_bytes(mut command: Command, input: Vec<u8>, time: Duration) -> io
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    #[cfg(windows)]
+    let group = super::windows::Group::of(&child);
     if let Some(mut stdin) = child.stdin.take().filter(|_| !input.is_empty()) {
         thread::spawn(move || stdin.write_all(&input));
     }
@@ -52,7 +57,14 @@ pub fn run_for_bytes(mut command: Command, input: Vec<u8>, time: Duration) -> io
             break Some(status);
         }
         if start.elapsed() >= time {
-            end_group(&mut child);
+            #[cfg(unix)]
+            let _ = rustix::process::kill_process_group(Pid::from_child(&child), Signal::KILL);
+            #[cfg(windows)]
+            if let Some(group) = group {
+                group.end();
+            }
+            let _ = child.kill();
+            let _ = child.wait();
             break None;
         }
         let pause = (start.elapsed() / 10).clamp(Duration::from_micros(100), Duration::from_millis(20));
@@ -103,13 +115,4 @@ fn capture(stream: Option<impl Read + Send + 'static>, open: mpsc::Sender<()>) -
         });
     }
     captured
-}
-
-fn end_group(child: &mut Child) {
-    #[cfg(unix)]
-    let _ = rustix::process::kill_process_group(rustix::process::Pid::from_child(child), rustix::process::Signal::KILL);
-    #[cfg(windows)]
-    let _ = Command::new("taskkill").args(["/F", "/T", "/PID", &child.id().to_string()]).output();
-    let _ = child.kill();
-    let _ = child.wait();
 }

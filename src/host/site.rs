@@ -96,6 +96,13 @@ impl<'h> Site<'h> {
         if real.is_empty() { "/".to_owned() } else { real }
     }
 
+    /// The one name of the entry at `path`: the links among its folders are followed, but a link that it is itself is not.
+    pub fn entry(&self, path: &str) -> String {
+        let Some(folder) = path::parent(path) else { return path.to_owned() };
+        let stored = self.host.stored_name(path);
+        path::join(&self.real(folder), stored.as_deref().unwrap_or(path::name(path)))
+    }
+
     fn link(&self, path: &str) -> Option<String> {
         // Under /proc/self and /dev/fd, our links are not the command's.
         if path.contains(UNKNOWN) || path.len() > 4096 || path == "/proc/self" || path == "/dev/fd" {
@@ -104,7 +111,8 @@ impl<'h> Site<'h> {
         if let Some(known) = self.links.borrow().get(path) {
             return known.clone();
         }
-        let target = self.host.link(path);
+        // Another spelling of a name leads to the name, as a link beside it would.
+        let target = self.host.link(path).or_else(|| self.host.stored_name(path));
         self.links.borrow_mut().insert(path.to_owned(), target.clone());
         target
     }

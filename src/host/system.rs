@@ -67,6 +67,18 @@ impl Host for System {
         Some(Platform::CURRENT.respell(&target.to_string_lossy()).into_owned())
     }
 
+    fn stored_name(&self, path: &str) -> Option<String> {
+        if Platform::CURRENT == Platform::Linux || Self::native(path).symlink_metadata().ok()?.is_symlink() {
+            return None;
+        }
+        let stored = fs::canonicalize(Self::native(path)).ok()?;
+        let (typed, stored) = (path::name(path), stored.file_name()?.to_str()?);
+        // A drive letter or a share may stand for a folder of any name, which is no other spelling.
+        let is_spelling = typed.contains('~') || typed.to_lowercase() == stored.to_lowercase();
+        let is_drive = Platform::CURRENT == Platform::Windows && path::drive(path) == Some(path);
+        if is_spelling && !is_drive && typed != stored { Some(stored.to_owned()) } else { None }
+    }
+
     fn list(&self, directory: &str, most: usize) -> Vec<(String, FileKind)> {
         let entries = fs::read_dir(Self::native(directory)).into_iter().flatten().flatten().take(most);
         let mut entries: Vec<_> = entries

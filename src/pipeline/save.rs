@@ -99,7 +99,7 @@ impl Scope<'_> {
             }
             return;
         }
-        let mut paths: Vec<String> = target.paths.iter().map(|path| self.through_folders(path)).collect();
+        let mut paths: Vec<String> = target.paths.iter().map(|path| self.site.entry(path)).collect();
         paths.dedup();
         for path in paths {
             self.wanted.written.push(System::native(&path));
@@ -112,14 +112,6 @@ impl Scope<'_> {
                     is_a_guess: false,
                 });
             }
-        }
-    }
-
-    /// The path with the links among its folders followed, so that one file has one name.
-    fn through_folders(&self, path: &str) -> String {
-        match path::parent(path) {
-            Some(folder) => path::join(&self.site.real(folder), path::name(path)),
-            None => path.to_owned(),
         }
     }
 

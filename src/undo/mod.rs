@@ -52,6 +52,6 @@ impl Undo {
     /// A survey that keeps out of the state directory, which would otherwise be saved into itself.
     fn survey(&self, project: &Path) -> Survey {
         let state = self.backups.parent().unwrap_or(&self.backups);
-        Survey::new(project.to_owned(), state.canonicalize().unwrap_or_else(|_| state.to_owned()))
+        Survey::new(project.to_owned(), dunce::canonicalize(state).unwrap_or_else(|_| state.to_owned()))
     }
 }

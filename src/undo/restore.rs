@@ -2,6 +2,8 @@
 
 use std::fs::{self, File};
 use std::io;
+#[cfg(unix)]
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -14,6 +16,7 @@ use super::record::Recorder;
 use super::snapshot::{Content, InGit, Snapshot, Worth};
 use super::store::Digest;
 use crate::limits;
+use crate::path::Platform;
 use crate::state::Sharing;
 use crate::work::{self, Deadline, Obstacle};
 
@@ -64,7 +67,12 @@ impl Source<'_> {
 }
 
 fn is_chosen(path: &Path, chosen: &[PathBuf]) -> bool {
-    chosen.is_empty() || chosen.iter().any(|place| path.starts_with(place))
+    // A file that is gone cannot be asked how its name is spelled.
+    let folded = |path: &Path| match Platform::CURRENT {
+        Platform::Linux => path.to_owned(),
+        platform => PathBuf::from(platform.fold(&path.to_string_lossy()).into_owned()),
+    };
+    chosen.is_empty() || chosen.iter().any(|place| folded(path).starts_with(folded(place)))
 }
 
 impl Undo {
@@ -202,13 +210,15 @@ fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
     fs::set_permissions(path, permissions)
 }
 
+/// Windows has one kind of link for folders and another for files.
+#[cfg(windows)]
+fn symlink(target: &Path, link: &Path) -> io::Result<()> {
+    use std::os::windows::fs::{symlink_dir, symlink_file};
+    if link.with_file_name(target).is_dir() { symlink_dir(target, link) } else { symlink_file(target, link) }
+}
+
 /// Builds the file beside its place and renames it, which replaces a link there and never writes through it.
 fn put_back(Source { file, content }: &Source) -> io::Result<()> {
-    #[cfg(unix)]
-    use std::os::unix::fs::symlink;
-    #[cfg(windows)]
-    use std::os::windows::fs::symlink_file as symlink;
-
     let folder = file.path.parent().unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;
     let draft = match &file.link {
@@ -220,5 +230,14 @@ fn put_back(Source { file, content }: &Source) -> io::Result<()> {
             draft.into_temp_path()
         }
     };
-    Ok(draft.persist(&file.path)?)
+    // Windows replaces no read-only file, and the rename clears that mark on the draft.
+    let is_plain_on_windows = || cfg!(windows) && file.path.symlink_metadata().is_ok_and(|now| now.is_file());
+    if is_plain_on_windows() {
+        set_mode(&file.path, 0o644)?;
+    }
+    draft.persist(&file.path)?;
+    if is_plain_on_windows() {
+        set_mode(&file.path, file.mode)?;
+    }
+    Ok(())
 }

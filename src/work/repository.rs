@@ -40,13 +40,13 @@ impl Repository {
     pub fn at(root: &Path) -> Option<Self> {
         let mut directory = root.join(".git");
         if let Some(link) = read_regular(&directory) {
-            directory = root.join(link.strip_prefix("gitdir:")?.trim()).canonicalize().ok()?;
+            directory = dunce::canonicalize(root.join(link.strip_prefix("gitdir:")?.trim())).ok()?;
         }
         if !directory.join("HEAD").exists() {
             return None;
         }
         let common = match read_regular(&directory.join("commondir")) {
-            Some(link) => directory.join(link.trim()).canonicalize().ok()?,
+            Some(link) => dunce::canonicalize(directory.join(link.trim())).ok()?,
             None => directory.clone(),
         };
         Some(Self { root: root.to_owned(), directory, common, settings: OnceCell::new(), index: OnceCell::new() })
