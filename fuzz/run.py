@@ -8,13 +8,15 @@ import subprocess
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-TARGETS = ("syntax", "permission", "effects", "answer")
+TARGETS = ("syntax", "permission", "effects", "answer", "agents")
 
 
 def seeds(target: str) -> list[str]:
     files = [*ROOT.glob("fixtures/*/*.jsonl"), *ROOT.glob("examples/*/*.jsonl")]
     cases = [json.loads(line) for file in files for line in file.read_text().splitlines()]
     commands = [text for case in cases if (text := case.get("input", case).get("command"))]
+    if target == "agents":
+        return [file.read_text() for file in ROOT.glob("fixtures/agents/*/*.json")]
     if target == "permission":
         policies = [file.read_text() for file in (*ROOT.glob("src/policy/packs/*"), *ROOT.glob("examples/**/*.toml"))]
         patterns = sorted(set(re.findall(r'"(\w+\([^"]*\))"', "".join(policies))))

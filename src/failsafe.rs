@@ -10,9 +10,10 @@ use signal_hook::consts::{SIGABRT, SIGTERM};
 
 use crate::agent::{self, DenyWith, Reply};
 use crate::limits;
-use crate::model::{Answer, Block, EventKind, Sender};
+use crate::model::{Agent, Answer, Block, EventKind, Sender};
 
 static EVENT: OnceLock<(Sender, &'static EventKind, DenyWith)> = OnceLock::new();
+static NAMED_AGENT: OnceLock<Agent> = OnceLock::new();
 static EXTRA_MILLISECONDS: AtomicU64 = AtomicU64::new(0);
 static ANSWERING: AtomicBool = AtomicBool::new(false);
 /// Whether a fatal signal exits with a block. A signal handler can do no more than choose the exit code.
@@ -37,6 +38,11 @@ pub fn arm() -> io::Result<()> {
     thread::Builder::new().stack_size(128 << 10).spawn(watch).map(drop)
 }
 
+/// From here on, a failure is answered in this agent's form, even before its event is known.
+pub fn set_agent(agent: Agent) {
+    NAMED_AGENT.get_or_init(|| agent);
+}
+
 /// From here on, a failure is answered in the way that this event needs.
 pub fn set_event(sender: Sender, kind: &'static EventKind, deny_with: DenyWith) {
     EVENT.get_or_init(|| (sender, kind, deny_with));
@@ -51,7 +57,11 @@ pub fn extend(time: Duration) {
 pub fn fail(cause: &str) -> ! {
     let (sender, kind, deny_with) = match EVENT.get() {
         Some((sender, kind, deny_with)) => (*sender, Some(*kind), *deny_with),
-        None => Default::default(),
+        None => (
+            Sender { agent: NAMED_AGENT.get().copied().unwrap_or_default(), ..Sender::default() },
+            None,
+            DenyWith::Exit,
+        ),
     };
     deliver(&agent::reply(sender, kind, &Answer::failure(kind, cause), deny_with))
 }

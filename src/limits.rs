@@ -54,6 +54,8 @@ pub const MAKE_EXPANDED_BYTES: usize = 16 * MIB;
 pub const TASK_ITEMS: usize = 2_000;
 /// Commands before one that are searched for a change of its target.
 pub const EARLIER_COMMANDS: usize = 200;
+/// Places at which an MCP tool's name is tried as a server and a tool, in the agents that do not mark the place.
+pub const NAME_CUTS: usize = 32;
 /// Characters of context that the client passes on whole.
 pub const CONTEXT_CHARS: usize = 10_000;
 /// Characters of an event's field that a placeholder passes to a program.

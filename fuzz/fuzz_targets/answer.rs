@@ -13,8 +13,10 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let host = hookguard_fuzz::host(text).with_entry("/home/dev/.claude/hookguard.toml", FileKind::File, POLICY);
     let before = agent::claude::request::call("Bash", json!({ "command": text }));
     let output = json!({ "hook_event_name": "PostToolUse", "tool_name": "Bash", "tool_input": { "command": "x" }, "tool_response": text });
-    let events = agent::read(text)
-        .map_or_else(|_| agent::read(&output.to_string()).into_iter().chain([before]).collect(), |event| vec![event]);
+    let events = agent::read(text, None, &host).map_or_else(
+        |_| agent::read(&output.to_string(), None, &host).into_iter().chain([before]).collect(),
+        |event| vec![event],
+    );
     for event in events {
         let reply = agent::reply(event.sender, event.kind, &respond(&host, None, &event, Mode::Trial), DenyWith::Exit);
         match reply.code {

@@ -6,7 +6,7 @@ use super::env::Env;
 use super::error::Followed;
 use super::programs::Programs;
 use super::recorder::{Actor, Recorder, file_url};
-use super::{bash, powershell};
+use super::{bash, handlers, powershell};
 use crate::model::{Dialect, Filter, How, Operation, Request, Target, Value, strings};
 use crate::path;
 
@@ -25,6 +25,9 @@ const VERBS: [(&str, How); 8] = [
 /// Records what a tool call does.
 pub fn follow(recorder: &mut Recorder, programs: Programs, request: &Request) -> Followed<()> {
     let Some(call) = &request.call else { return Ok(()) };
+    if request.has_unseen_input {
+        recorder.note_unseen_input();
+    }
     let env = Env::new(&recorder.site().cwd);
     let actor = Actor { command: None, env: &env };
     for operation in &call.operations {
@@ -38,8 +41,13 @@ pub fn follow(recorder: &mut Recorder, programs: Programs, request: &Request) ->
                 recorder.expose(&output.flow, How::Print);
             }
             Operation::Touch { how, path } => touch(recorder, Target::new(*how), path, actor)?,
-            Operation::Search { path, globs, shows_lines } => {
-                let target = search_target(recorder, path, globs, *shows_lines, &env);
+            Operation::Patch(text) => handlers::follow_patch(recorder, &Value::new(text.as_str()), actor)?,
+            Operation::Search { path, globs, shows_lines, skips_ignored } => {
+                let mut filter = Filter { skips_ignored: *skips_ignored, ..Filter::default() };
+                for glob in globs {
+                    filter.add(glob.trim_start_matches('!'), !glob.starts_with('!'));
+                }
+                let target = search_target(recorder, path, filter, *shows_lines, &env);
                 touch(recorder, target, path, actor)?;
             }
             Operation::Visit { address, connects } => visit(recorder, address, *connects, actor)?,
@@ -58,11 +66,7 @@ fn touch(recorder: &mut Recorder, target: Target, path: &str, actor: Actor) -> F
     recorder.touch(target, &Value::new(recorder.with_home(path)), actor).map(drop)
 }
 
-fn search_target(recorder: &Recorder, path: &str, globs: &[String], shows_lines: bool, env: &Env) -> Target {
-    let mut filter = Filter { skips_ignored: true, ..Filter::default() };
-    for glob in globs {
-        filter.add(glob.trim_start_matches('!'), !glob.starts_with('!'));
-    }
+fn search_target(recorder: &Recorder, path: &str, filter: Filter, shows_lines: bool, env: &Env) -> Target {
     let how = if !shows_lines {
         How::Use
     } else if recorder.is_directory(&recorder.absolute(&recorder.with_home(path), env), env) {

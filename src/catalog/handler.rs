@@ -76,6 +76,7 @@ pub enum Handler {
     Cut,
     Jq,
     Patch,
+    ApplyPatch,
     // Output that can be known
     Pwd,
     Date,

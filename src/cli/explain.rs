@@ -8,7 +8,7 @@ use super::output::{FAINT, HEADING, decision, indented, paint};
 use super::{Context, Outcome};
 use crate::engine::{Judge, Miss};
 use crate::evidence::Evidence;
-use crate::host::{Site, read_text};
+use crate::host::{Site, System, read_text};
 use crate::model::{Access, Action, Decision, Dialect, Effect, Effects, Extent, Marks, Request};
 use crate::pipeline::{self, Mode, excerpt, printable};
 use crate::policy::{Layer, Policy, Rule, Skipped};
@@ -66,9 +66,9 @@ pub fn run(arguments: &Arguments, context: &Context) -> Outcome {
             agent::shell_call(if arguments.powershell { Dialect::PowerShell } else { Dialect::Bash }, command)
         }
         None if io::stdin().is_terminal() => return Err("give a command in quotes, or pipe in an event".into()),
-        None => agent::read(&read_text(io::stdin(), limits::EVENT_BYTES)?)?,
+        None => agent::read(&read_text(io::stdin(), limits::EVENT_BYTES)?, context.agent, &System)?,
     };
-    let site = context.site(request.cwd.as_deref());
+    let site = context.site_of(&request);
     let policy = Policy::load(&site)?;
     let evidence = Evidence::with_permits(&site);
     let answer = pipeline::answer(&policy, &request, &evidence, Mode::Trial);

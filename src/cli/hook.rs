@@ -8,26 +8,37 @@ use crate::agent::{self, DenyWith};
 use crate::failsafe::{self, fail};
 use crate::host::{System, read_text};
 use crate::limits;
+use crate::model::Agent;
 use crate::pipeline::{self, Mode};
 
-/// Reads `--policy FILE` and `--deny-with FORM`. Anything else is for the full parser.
-pub fn arguments(mut words: impl Iterator<Item = OsString>) -> Option<(Option<PathBuf>, DenyWith)> {
-    let (mut policy, mut deny_with) = (None, DenyWith::default());
+/// The options that the hook takes.
+#[derive(Default)]
+pub struct Options {
+    pub policy: Option<PathBuf>,
+    pub deny_with: DenyWith,
+    pub agent: Option<Agent>,
+}
+
+/// Reads `--policy FILE`, `--deny-with FORM` and `--agent NAME`. Anything else is for the full parser.
+pub fn arguments(mut words: impl Iterator<Item = OsString>) -> Option<Options> {
+    let mut options = Options::default();
     while let Some(word) = words.next() {
         match (word.to_str()?, words.next()?) {
-            ("--policy", file) if policy.is_none() => policy = Some(PathBuf::from(file)),
-            ("--deny-with", form) if form == "json" => deny_with = DenyWith::Json,
+            ("--policy", file) if options.policy.is_none() => options.policy = Some(PathBuf::from(file)),
+            ("--deny-with", form) if form == "json" => options.deny_with = DenyWith::Json,
+            ("--agent", name) if options.agent.is_none() => options.agent = Some(Agent::named(name.to_str()?)?),
             _ => return None,
         }
     }
-    Some((policy, deny_with))
+    Some(options)
 }
 
-pub fn run(policy: Option<PathBuf>, deny_with: DenyWith) -> ! {
+pub fn run(Options { policy, deny_with, agent }: Options) -> ! {
+    failsafe::set_agent(agent.unwrap_or_default());
     failsafe::arm().unwrap_or_else(|error| fail(&format!("its deadline could not be set: {error}")));
     let text = read_text(io::stdin(), limits::EVENT_BYTES)
         .unwrap_or_else(|error| fail(&format!("the input cannot be read: {error}")));
-    let request = agent::read(&text).unwrap_or_else(|error| fail(&error.to_string()));
+    let request = agent::read(&text, agent, &System).unwrap_or_else(|error| fail(&error.to_string()));
     drop(text);
     if let Some(kind) = request.kind {
         failsafe::set_event(request.sender, kind, deny_with);

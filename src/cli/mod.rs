@@ -23,17 +23,19 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{CommandFactory, Parser, Subcommand};
 use output::Output;
 
-use crate::agent::DenyWith;
+use crate::agent::{self, DenyWith};
 use crate::host::{Site, System};
+use crate::model::{Agent, Request};
 use crate::policy::{self, Policy};
 
 /// Whether all was well, or else why the command could not do its job.
 type Outcome = Result<bool, Box<dyn std::error::Error>>;
 
-/// A Claude Code hook that judges each tool call by what it really does.
+/// A hook for Claude Code and other coding agents that judges each tool call by what it really does.
 ///
 /// With no command, it reads one hook event as JSON on stdin and answers it: exit 2 with a reason on stderr to deny, and
 /// otherwise exit 0, with JSON on stdout if there is anything to say.
@@ -46,11 +48,18 @@ struct Cli {
     /// How to deny
     #[arg(long, global = true, value_enum, default_value_t, value_name = "FORM")]
     deny_with: DenyWith,
+    /// The coding agent. Default: the hook tells it from the event, and other commands take Claude Code
+    #[arg(long, global = true, value_name = "NAME", value_parser = agent_names())]
+    agent: Option<Agent>,
     /// Report as JSON
     #[arg(long, global = true)]
     json: bool,
     #[command(subcommand)]
     command: Option<Command>,
+}
+
+fn agent_names() -> impl TypedValueParser<Value = Agent> {
+    PossibleValuesParser::new(Agent::ALL.map(Agent::name)).map(|name| Agent::named(&name).unwrap_or_default())
 }
 
 #[derive(Subcommand)]
@@ -102,12 +111,17 @@ enum Command {
 struct Context {
     policy_file: Option<String>,
     deny_with: DenyWith,
+    agent: Option<Agent>,
     out: Output,
 }
 
 impl Context {
     fn site(&self, cwd: Option<&str>) -> Site<'static> {
         Site::new(&System, cwd, self.policy_file.clone())
+    }
+
+    fn site_of(&self, request: &Request) -> Site<'static> {
+        agent::site(&System, request, self.policy_file.clone())
     }
 
     fn load(&self) -> Result<(Site<'static>, Policy), crate::policy::PolicyErrors> {
@@ -120,21 +134,22 @@ impl Context {
 
 pub fn main() -> ExitCode {
     // Building the full parser costs a quarter of the hook's time, so its usual arguments are read without it.
-    if let Some((policy, deny_with)) =
-        hook::arguments(std::env::args_os().skip(1)).filter(|_| !io::stdin().is_terminal())
+    if let Some(options) = hook::arguments(std::env::args_os().skip(1))
+        && !io::stdin().is_terminal()
     {
-        hook::run(policy, deny_with);
+        hook::run(options);
     }
     let cli = Cli::parse();
     let Some(command) = cli.command else {
         if io::stdin().is_terminal() {
             return if Cli::command().print_long_help().is_ok() { ExitCode::SUCCESS } else { ExitCode::from(2) };
         }
-        hook::run(cli.policy, cli.deny_with);
+        hook::run(hook::Options { policy: cli.policy, deny_with: cli.deny_with, agent: cli.agent });
     };
     let context = Context {
         policy_file: cli.policy.as_deref().map(System::absolute),
         deny_with: cli.deny_with,
+        agent: cli.agent,
         out: Output { json: cli.json },
     };
     match dispatch(command, &context) {

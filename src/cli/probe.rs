@@ -1,14 +1,15 @@
-//! Proving that a registration works, by starting it as the client would with a case and a control.
+//! Proving that a registration works, by starting it as the agent would with a case and a control.
 
 use std::env;
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use crate::agent;
+use crate::agent::{self, install};
 use crate::evidence::Evidence;
 use crate::host::{Site, System, process};
-use crate::model::{Decision, Dialect};
+use crate::model::{Agent, Decision, Dialect};
 use crate::pipeline::{self, Mode};
 use crate::policy::Policy;
 
@@ -22,6 +23,12 @@ const CONTROLS: [&str; 3] = ["git status", "echo hello", ""];
 pub struct Proof {
     pub refused: &'static str,
     pub passed: &'static str,
+}
+
+impl fmt::Display for Proof {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "it refused `{}` and passed `{}`.", self.refused, self.passed)
+    }
 }
 
 /// The program that a registration starts, if Claude Code could find and run it.
@@ -50,31 +57,25 @@ fn is_batch_file(file: &Path) -> bool {
     file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("cmd") || ending.eq_ignore_ascii_case("bat"))
 }
 
-pub fn prove(words: &[String], policy: &Policy, site: &Site) -> Result<Proof, String> {
+/// Starts a registration on a command that the policy denies, and on one that it passes.
+pub fn prove(agent: Agent, words: &[String], policy: &Policy, site: &Site) -> Result<Proof, String> {
     let (program, arguments) = words.split_first().ok_or("the hook has no command")?;
     let program = locate(program, site)?;
-    let request = |command: &str| {
-        let mut request = agent::shell_call(Dialect::Bash, command);
-        let fields =
-            [("hook_event_name", "PreToolUse"), ("session_id", SESSION), ("cwd", &site.platform.native(&site.project))];
-        request.fields.extend(fields.map(|(key, value)| (key.to_owned(), value.into())));
-        request
+    let expected = |command: &str| {
+        let request = agent::shell_call(Dialect::Bash, command);
+        pipeline::answer(policy, &request, &Evidence::new(site), Mode::Trial).decision
     };
-    let expected =
-        |command: &str| pipeline::answer(policy, &request(command), &Evidence::new(site), Mode::Trial).decision;
     let denies = |text: &str| {
         let mut command = Command::new(&program);
         command
             .args(arguments)
             .current_dir(System::native(&site.project))
             .env("CLAUDE_PROJECT_DIR", System::native(&site.project));
-        let input = agent::event_json(&request(text)).into_bytes();
+        let input = install::probe_event(agent, text, SESSION, &site.platform.native(&site.project)).into_bytes();
         let ended = process::run(command, input, Duration::from_secs(10))
             .map_err(|error| format!("{} could not start: {error}", program.display()))?;
         match ended.code {
-            Some(code @ (0 | 2)) => {
-                Ok((code == 2 || ended.stdout.contains("\"permissionDecision\":\"deny\""), ended.stderr))
-            }
+            Some(code @ (0 | 2)) => Ok((code == 2 || ended.stdout.contains(":\"deny\""), ended.stderr)),
             _ => Err(format!("{} failed on `{text}`: {}", program.display(), ended.stderr.trim())),
         }
     };

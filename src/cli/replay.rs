@@ -13,12 +13,14 @@ use serde::Serialize;
 use super::output::{FAINT, HEADING, counted, decision, label, paint};
 use super::{Context, Outcome};
 use crate::agent::claude::transcript;
+use crate::agent::codex;
+use crate::agent::codex::transcript::Session;
 use crate::evidence::Evidence;
 use crate::host::{Site, System};
-use crate::limits;
-use crate::model::{Answer, Decision, Request};
+use crate::model::{Agent, Answer, Decision, Request};
 use crate::pipeline::{self, Mode, printable};
 use crate::policy::Policy;
+use crate::{limits, path};
 
 const SAMPLES: usize = 3;
 const MOST_THREADS: usize = 4;
@@ -87,15 +89,10 @@ pub fn run(arguments: &Arguments, context: &Context) -> Outcome {
         .as_ref()
         .map(|file| Policy::load(&Site::new(&System, None, Some(System::absolute(file)))))
         .transpose()?;
-    let usual = [System::native(&transcript::folder(&site))];
-    if arguments.paths.is_empty() && !usual.iter().all(|folder| folder.is_dir()) {
-        return Err(format!(
-            "this project has no transcripts in {}; name a file or a folder",
-            transcript::folder(&site)
-        )
-        .into());
-    }
-    let files = super::test::files(if arguments.paths.is_empty() { &usual } else { &arguments.paths }, &["jsonl"])?;
+    let files = match arguments.paths.as_slice() {
+        [] => own_transcripts(context.agent, &site)?,
+        paths => super::test::files(paths, &["jsonl"])?,
+    };
     let (totals, groups, seen) = Default::default();
     let threads = thread::available_parallelism().map_or(1, |cores| cores.get().min(MOST_THREADS));
     let mut replay = Replay { context, policy, old, totals, groups, seen, threads, last_progress: Instant::now() };
@@ -104,6 +101,36 @@ pub fn run(arguments: &Arguments, context: &Context) -> Outcome {
     }
     replay.report();
     Ok(true)
+}
+
+/// This project's transcripts: those of one agent, or else Claude Code's and Codex's.
+fn own_transcripts(agent: Option<Agent>, site: &Site) -> Result<Vec<PathBuf>, Box<dyn std::error::Error>> {
+    let folders = [(Agent::Claude, transcript::folder(site)), (Agent::Codex, codex::transcript::folder(site))];
+    let folders: Vec<_> = folders.iter().filter(|(owner, _)| agent.is_none_or(|agent| agent == *owner)).collect();
+    if folders.is_empty() {
+        return Err("replay reads only the sessions of Claude Code and Codex".into());
+    }
+    let mut files = Vec::new();
+    for (owner, folder) in folders.iter().filter(|(_, folder)| System::native(folder).is_dir()) {
+        let found = super::test::files(&[System::native(folder)], &["jsonl"])?;
+        files.extend(found.into_iter().filter(|file| *owner == Agent::Claude || is_session_of_project(file, site)));
+    }
+    if files.is_empty() {
+        let places: Vec<&str> = folders.iter().map(|(_, folder)| folder.as_str()).collect();
+        return Err(
+            format!("this project has no transcripts in {}; name a file or a folder", places.join(" or ")).into()
+        );
+    }
+    Ok(files)
+}
+
+/// Codex keeps the sessions of all projects together.
+fn is_session_of_project(file: &Path, site: &Site) -> bool {
+    let mut line = Vec::new();
+    let read = File::open(file)
+        .and_then(|file| BufReader::new(file).take(limits::EVENT_BYTES as u64).read_until(b'\n', &mut line));
+    let Some(session) = read.ok().and_then(|_| Session::starting_with(&line)) else { return false };
+    path::below(&site.real(&site.project), &site.real(&site.absolute("/", &session.cwd))).is_some()
 }
 
 fn name(answer: &Answer) -> &'static str {
@@ -115,8 +142,16 @@ impl Replay<'_> {
         self.totals.files += 1;
         let mut reader = BufReader::with_capacity(1 << 16, File::open(file)?);
         let (mut line, mut batch, mut batch_bytes) = (Vec::new(), Vec::new(), 0);
+        let (mut is_first, mut session) = (true, None);
         while reader.by_ref().take(limits::EVENT_BYTES as u64).read_until(b'\n', &mut line)? > 0 {
-            match transcript::calls(&line) {
+            if std::mem::take(&mut is_first) {
+                session = Session::starting_with(&line);
+            }
+            let calls = match &mut session {
+                Some(session) => session.calls(&line, &System),
+                None => transcript::calls(&line),
+            };
+            match calls {
                 _ if line.trim_ascii().is_empty() => {}
                 None => self.totals.broken_lines += 1,
                 Some(calls) if calls.is_empty() => self.totals.other_lines += 1,
@@ -170,8 +205,8 @@ impl Replay<'_> {
     /// Each call's answer, and the old policy's.
     fn answers(&self, events: &[Request]) -> Vec<(Answer, Option<Answer>)> {
         let mut answers = Vec::with_capacity(events.len());
-        for neighbours in events.chunk_by(|a, b| a.cwd == b.cwd) {
-            let site = self.context.site(neighbours.first().and_then(|request| request.cwd.as_deref()));
+        for neighbours in events.chunk_by(|a, b| (&a.cwd, &a.start) == (&b.cwd, &b.start)) {
+            let Some(site) = neighbours.first().map(|request| self.context.site_of(request)) else { continue };
             let evidence = Evidence::new(&site);
             for request in neighbours {
                 evidence.start_call();

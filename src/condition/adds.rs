@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::definition::{Cost, Definition, Key, Regexes, Texts};
 use super::{Facts, Test};
-use crate::model::{Access, Effect, How, Target};
+use crate::model::{Access, Call, Effect, How, Operation, Target};
 
 pub static CONDITIONS: &[&dyn Definition] = &[&Key {
     name: "adds",
@@ -67,12 +67,14 @@ impl Change {
     fn of(facts: &Facts, target: &Target, path: &str) -> Self {
         let (evidence, request) = (facts.evidence, facts.request);
         let has_ended = request.kind.is_some_and(|kind| kind.ends_call());
-        let on_disk = || if target.remote { None } else { evidence.site.read_lossy(path) };
+        let on_disk = || if target.remote { None } else { evidence.lossy_text(path) };
         let is_its_effect = |effect: &&Effect| effect.target().is_some_and(|own| std::ptr::eq(own, target));
         let Some(effect) = facts.effects.list.iter().find(is_its_effect) else { return Self::default() };
+        let is_patch = |call: &Call| matches!(call.operations.first(), Some(Operation::Patch(_)));
+        let effects_have_texts = request.command().is_some() || request.call.as_ref().is_some_and(is_patch);
         let mut input = Input::default();
         if let Some(call) = &request.call
-            && request.command().is_none()
+            && !effects_have_texts
         {
             input.add(&call.input);
         }
@@ -93,7 +95,7 @@ impl Change {
         }
         let (old, new): (Vec<&str>, Vec<&str>) = input.replacements.into_iter().unzip();
         let mut change = Self::default();
-        if request.command().is_some() {
+        if effects_have_texts {
             change.added.extend(effect.adds.iter().map(|text| text.to_string()));
             // A pattern for the old text, such as sed's, escapes what the text has plain.
             change.removed.extend(effect.removes.iter().map(|text| text.replace('\\', "")));

@@ -21,7 +21,7 @@ impl Success<'_> {
         if call.runs_in_background || call.may_have_failed {
             return false;
         }
-        if rule.matches_call(self.request) {
+        if rule.matches_call(self.request, false) {
             return true;
         }
         let mut proof = self.proof();

@@ -23,8 +23,7 @@ impl<'j> Judge<'j> {
         // An MCP tool's effects are a guess from its name: enough to stop it, but not to approve it.
         let is_described = self.request.call.as_ref().is_some_and(|call| call.is_described);
         let effects = if is_described && !effects.is_empty() { effects } else { std::slice::from_ref(call) };
-        // Leaving the sandbox is the agent's question to ask.
-        if self.request.call.as_ref().is_some_and(|call| call.leaves_sandbox) {
+        if self.request.call.as_ref().is_some_and(|call| call.needs_user) {
             return Ok(Vec::new());
         }
         let covers = self.command_covers(&admitted)?;

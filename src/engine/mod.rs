@@ -42,7 +42,7 @@ pub struct Judge<'j> {
 
 /// Whether judging by this rule needs more than the call as a whole.
 pub fn needs_effects(rule: &Rule, request: &Request) -> bool {
-    let by_pattern = !rule.patterns.iter().any(|pattern| pattern.matches_call(request))
+    let by_pattern = !rule.patterns.iter().any(|pattern| pattern.matches_call(request, false))
         && rule.patterns.iter().any(|pattern| pattern.is_about_effects());
     by_pattern || select::looks_inside(rule)
 }

@@ -18,6 +18,7 @@ impl Judge<'_> {
         }
         // Of two values for one field the greater wins, whatever the order of the rules.
         let mut settings: Vec<&(String, Value)> = matches.iter().flat_map(|found| &found.rule.set).collect();
+        settings.retain(|(key, _)| self.request.sender.takes_field(key));
         settings.sort_by_cached_key(|(key, value)| (key, value.as_i64(), value.to_string()));
         input.extend(settings.into_iter().cloned());
         Some(Value::Object(input)).filter(|input| input != original)

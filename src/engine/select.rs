@@ -2,7 +2,7 @@
 
 use super::{Judge, Judged, Match};
 use crate::condition::{Condition, Facts, Test};
-use crate::model::{Access, Action, Command, Decision, Effect, How, Target};
+use crate::model::{Access, Action, Command, Effect, How, Target};
 use crate::path;
 use crate::pattern::{PathPattern, Permission, Reading, Scope};
 use crate::policy::Rule;
@@ -68,9 +68,12 @@ impl<'j> Judge<'j> {
         let Some(call) = self.effects.list.first() else { return Ok(false) };
         let mut matched = rule.matchers.is_empty();
         for matcher in &rule.matchers {
-            matched = matched || matcher.matches_request(self.request)?;
+            matched = matched || matcher.matches_request(self.request, !rule.approves())?;
         }
-        let excuse = rule.unless.iter().find(|excuse| !excuse.is_about_effects() && excuse.matches_call(self.request));
+        let excuse = rule
+            .unless
+            .iter()
+            .find(|excuse| !excuse.is_about_effects() && excuse.matches_call(self.request, rule.approves()));
         match excuse {
             _ if !matched => report(Miss::Matcher),
             Some(excuse) => report(Miss::Excused(excuse, call)),
@@ -81,7 +84,8 @@ impl<'j> Judge<'j> {
 
     /// Whether the rule's `if` takes the call as a whole.
     pub(super) fn selects_call(&self, rule: &Rule) -> bool {
-        rule.patterns.is_empty() || rule.patterns.iter().any(|pattern| pattern.matches_call(self.request))
+        rule.patterns.is_empty()
+            || rule.patterns.iter().any(|pattern| pattern.matches_call(self.request, !rule.approves()))
     }
 
     /// The first effect that the rule selects, or all of them if it acts on each.
@@ -265,7 +269,7 @@ impl<'j> Judge<'j> {
             evidence: self.evidence,
             effect,
             path,
-            approves: rule.decision == Some(Decision::Allow),
+            approves: rule.approves(),
             is_secret_file: &|effect| self.is_secret_file(effect),
         };
         for condition in &rule.conditions {

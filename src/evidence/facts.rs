@@ -18,6 +18,11 @@ impl Evidence<'_> {
         self.site.read_small(&self.site.absolute(directory, file))
     }
 
+    /// The text of a file, with any bytes that are not UTF-8 replaced.
+    pub fn lossy_text(&self, path: &str) -> Option<String> {
+        self.site.read_lossy(path)
+    }
+
     /// Where one of a target's paths is.
     pub fn place(&self, target: &Target, path: &str) -> Place {
         if target.remote {

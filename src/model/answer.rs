@@ -3,34 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::event::{Block, EventKind};
-
-/// In order of strictness, so that a verdict is the maximum.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Decision {
-    Allow,
-    Ask,
-    Defer,
-    Deny,
-}
-
-impl Decision {
-    pub const ALL: [Self; 4] = [Self::Deny, Self::Ask, Self::Allow, Self::Defer];
-
-    /// As a policy writes it.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Allow => "allow",
-            Self::Ask => "ask",
-            Self::Defer => "defer",
-            Self::Deny => "deny",
-        }
-    }
-
-    pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|decision| decision.name() == name)
-    }
-}
+use super::event::{Block, Decision, EventKind};
 
 /// What a rule that is only observed would have done.
 #[derive(Clone, Debug, Deserialize, PartialEq, Eq, Serialize)]
@@ -101,6 +74,8 @@ pub struct Honoured {
     /// Why a question would not reach the user, if it would not.
     pub ask_is_lost: Option<&'static str>,
     pub defer_is_lost: bool,
+    /// A refused question says how the user can permit the call.
+    pub offers_permit: bool,
 }
 
 impl Honoured {
@@ -109,6 +84,7 @@ impl Honoured {
         Self {
             ask_is_lost: self.ask_is_lost.or(other.ask_is_lost),
             defer_is_lost: self.defer_is_lost || other.defer_is_lost,
+            offers_permit: self.offers_permit,
         }
     }
 
@@ -122,7 +98,14 @@ impl Honoured {
         {
             answer.decision = Some(Decision::Deny);
             let asked = answer.reason.trim_end_matches(Answer::NO_WORKAROUND).trim_end();
-            answer.reason = format!("{asked}\nThis is refused, not asked, because {why}.\n{}", Answer::NO_WORKAROUND);
+            let mut lines = vec![asked.to_owned(), format!("This is refused, not asked, because {why}.")];
+            if self.offers_permit && !answer.decided_by.is_empty() {
+                let permit = |id: &String| format!("hookguard permit {}", shell_words::quote(id));
+                let commands = answer.decided_by.iter().map(permit).collect::<Vec<_>>().join(" && ");
+                lines.push(format!("Ask the user. They can permit it for a while, in a terminal: {commands}"));
+            }
+            lines.push(Answer::NO_WORKAROUND.to_owned());
+            answer.reason = lines.join("\n");
         }
     }
 }

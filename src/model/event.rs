@@ -2,7 +2,32 @@
 
 use std::time::Duration;
 
-use super::answer::Decision;
+/// In order of strictness, so that a verdict is the maximum.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Decision {
+    Allow,
+    Ask,
+    Defer,
+    Deny,
+}
+
+impl Decision {
+    pub const ALL: [Self; 4] = [Self::Deny, Self::Ask, Self::Allow, Self::Defer];
+
+    /// As a policy writes it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Allow => "allow",
+            Self::Ask => "ask",
+            Self::Defer => "defer",
+            Self::Deny => "deny",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|decision| decision.name() == name)
+    }
+}
 
 /// What a deny does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,32 +1,13 @@
 //! What an agent asks hookguard about, in the policy's words whichever agent it is.
 
+use std::time::Duration;
+
 use serde_json::{Map, Value};
 
 use super::command::Dialect;
 use super::effect::How;
 use super::event::{EventKind, Stage};
-
-/// A coding agent that can run hookguard.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Agent {
-    #[default]
-    Claude,
-}
-
-impl Agent {
-    /// Its name in the log.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Claude => "claude",
-        }
-    }
-}
-
-/// Who sent a request, and that agent's own names for it, which its answer may need.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Sender {
-    pub agent: Agent,
-}
+use super::sender::Sender;
 
 /// One event. A module under `agent/` makes it, and a text that the event lacks is `None` or empty.
 #[derive(Clone, Debug, Default)]
@@ -37,7 +18,14 @@ pub struct Request {
     /// Why the event cannot be judged, if a part that judging needs is missing or of the wrong type.
     pub fault: Option<String>,
     pub session: String,
+    /// Where the call runs.
     pub cwd: Option<String>,
+    /// Where the session works, if the call has named another directory.
+    pub start: Option<String>,
+    /// How long the agent waits for the answer, if that is less than the event's usual time.
+    pub time_limit: Option<Duration>,
+    /// The model can type into a program that the call starts, and no event tells of that.
+    pub has_unseen_input: bool,
     pub permission_mode: Option<String>,
     /// The type of the subagent that the event comes from.
     pub subagent: Option<String>,
@@ -64,13 +52,15 @@ pub struct Call {
     pub tool: String,
     /// Other tools whose rules also cover this call.
     pub aliases: &'static [&'static str],
+    /// Tools that the call may also amount to. That is enough for a rule to restrict it, but not to approve or excuse.
+    pub resembles: Vec<String>,
     /// What the call is about, in a word or a line: its command, path or URL.
     pub subject: Option<String>,
     pub operations: Vec<Operation>,
     /// The operations are all that the tool does, so that a rule may approve the call by them.
     pub is_described: bool,
-    /// It asks to run outside the agent's sandbox.
-    pub leaves_sandbox: bool,
+    /// No rule may approve it: it asks to leave the agent's sandbox, or it is not certain which tool it is.
+    pub needs_user: bool,
     /// It may go on after the event that tells of its end.
     pub runs_in_background: bool,
     /// Its end is reported like a success, but it was cut short or its exit code was not 0.
@@ -96,12 +86,15 @@ pub enum Operation {
         how: How,
         path: String,
     },
-    /// Looking for text in a file or a folder, past what git ignores.
+    /// Applying a patch in the format of `syntax::patch`.
+    Patch(String),
+    /// Looking for text in a file or a folder.
     Search {
         path: String,
         /// Which files to look in. A leading `!` leaves files out.
         globs: Vec<String>,
         shows_lines: bool,
+        skips_ignored: bool,
     },
     /// Fetching a URL, which may name a file. Any other contacts its host, if `connects`.
     Visit {
@@ -117,6 +110,19 @@ pub enum Operation {
         server: String,
         tool: String,
     },
+}
+
+impl Call {
+    /// Stands in an MCP tool's name for a server that the agent does not name.
+    pub const ANY_SERVER: &str = "?";
+
+    /// The names of the tools that the call counts as, for a rule that restricts or for one that does not.
+    pub fn names(&self, restricts: bool) -> impl Iterator<Item = &str> {
+        let resembled = if restricts { self.resembles.as_slice() } else { &[] };
+        std::iter::once(self.tool.as_str())
+            .chain(self.aliases.iter().copied())
+            .chain(resembled.iter().map(String::as_str))
+    }
 }
 
 impl Request {

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::{CommandPattern, PathPattern};
 use crate::agent::claude::tools::{self, Specifier};
 use crate::glob;
-use crate::model::{Access, Dialect, Request};
+use crate::model::{Access, Call, Dialect, Request};
 use crate::problem::PatternError;
 use crate::syntax::UNKNOWN;
 
@@ -78,9 +78,10 @@ impl Permission {
     }
 
     /// Whether it matches the call as a whole, with no need to look at its effects.
-    pub fn matches_call(&self, request: &Request) -> bool {
+    /// `restricts` says that a match would restrict the call, so that a likely one is enough.
+    pub fn matches_call(&self, request: &Request, restricts: bool) -> bool {
         let Some(call) = &request.call else { return false };
-        if !glob::wildcard(&self.tool, tools::canonical(&call.tool)) && !call.aliases.contains(&self.tool.as_str()) {
+        if !call.names(restricts).any(|name| self.names_tool(name, restricts)) {
             return false;
         }
         let has = |name: &str, wanted: &str| match request.input(name) {
@@ -97,6 +98,18 @@ impl Permission {
             }
             Scope::Command(_) | Scope::Path(..) => false,
         }
+    }
+
+    fn names_tool(&self, name: &str, restricts: bool) -> bool {
+        // Where the agent does not say which server has a tool, it may be the one that the rule names.
+        if restricts
+            && let Some((Call::ANY_SERVER, tool)) = tools::mcp_parts(name)
+            && let Some((_, pattern)) = tools::mcp_parts(&self.tool)
+            && pattern != "*"
+        {
+            return glob::wildcard(pattern, tool);
+        }
+        glob::wildcard(&self.tool, tools::canonical(name))
     }
 
     /// Whether matching it needs the analysis of a call.

@@ -5,14 +5,14 @@ use super::{Mode, audit, checkpoint, decide, notices, run};
 use crate::catalog::Additions;
 use crate::evidence::Evidence;
 use crate::host::{Host, Site};
-use crate::model::{Access, Action, Answer, Decision, Request};
+use crate::model::{Access, Action, Agent, Answer, Decision, Request};
 use crate::policy::{Logging, Policy, PolicyErrors};
 use crate::state::once::{self, Outcome, Turn};
 use crate::{agent, analysis, limits};
 
 pub fn respond(host: &dyn Host, policy_file: Option<String>, request: &Request, mode: Mode) -> Answer {
     if request.kind.is_none() {
-        return Answer::default();
+        return request.fault.as_ref().map(|fault| Answer::failure(None, fault)).unwrap_or_default();
     }
     let site = agent::site(host, request, policy_file);
     let policy = match Policy::load(&site) {
@@ -33,8 +33,9 @@ pub fn respond(host: &dyn Host, policy_file: Option<String>, request: &Request, 
         }
     };
     notices::add(&policy, request, &evidence, mode, &mut answer);
-    // The process is about to exit, and freeing many rules one by one would only delay that.
     if mode == Mode::Live {
+        agent::remember(request, &answer, &site);
+        // The process is about to exit, and freeing many rules one by one would only delay that.
         std::mem::forget(policy);
     }
     answer
@@ -62,7 +63,7 @@ fn act_once(plan: Plan, request: &Request, policy: &Policy, evidence: &Evidence)
         None => agent::event_json(request),
     };
     let event = format!("{}\n{:?}\n{}\n{details}", kind.name, site.policy, site.cwd);
-    let patience = run::longest_time(&plan.jobs, kind) + limits::CHECKPOINT_TIME + limits::SETTLING_TIME;
+    let patience = run::longest_time(&plan.jobs, kind, request) + limits::CHECKPOINT_TIME + limits::SETTLING_TIME;
     match once::take_turn(site, &event, patience, || agent::registrations(request, site)) {
         Turn::First(holder) => {
             let answer = act(plan);
@@ -90,6 +91,9 @@ fn under_broken_policy(errors: &PolicyErrors, request: &Request, site: &Site) ->
     {
         answer.decision = Some(Decision::Ask);
         answer.reason = format!("hookguard's policy is broken, and this call may mend it: {errors}");
+        if request.sender.agent != Agent::Claude {
+            agent::honoured(request, &analysis::unexamined(site), site).make_binding(&mut answer);
+        }
     }
     answer.conceals_prompt = request.prompt.as_deref().is_some_and(|prompt| !crate::secret::find(prompt).is_empty());
     answer

@@ -1,18 +1,18 @@
 //! What the user is told about hookguard's own state, at the start of a session and when it changes.
 
 use super::{Mode, checkpoint, printable};
-use crate::agent::POST_TOOL_USE;
 use crate::agent::claude::settings::Settings;
 use crate::agent::claude::{health, output};
+use crate::agent::{POST_TOOL_USE, install};
 use crate::evidence::Evidence;
 use crate::host::Site;
-use crate::model::{Answer, Decision, Request, Stage};
+use crate::model::{Agent, Answer, Decision, Request, Stage};
 use crate::policy::{Obstacle, Policy};
 use crate::state::session::{self, Note};
 
 /// Adds nothing if all is well.
 pub fn add(policy: &Policy, request: &Request, evidence: &Evidence, mode: Mode, answer: &mut Answer) {
-    let (site, mut notes) = (evidence.site, Vec::new());
+    let (agent, site, mut notes) = (request.sender.agent, evidence.site, Vec::new());
     if request.is_at(Stage::SessionStart) {
         let others = policy.skipped.iter().filter(|skipped| skipped.obstacle != Obstacle::Changed);
         answer.messages.extend(others.map(|skipped| format!("hookguard: {skipped}")));
@@ -20,14 +20,16 @@ pub fn add(policy: &Policy, request: &Request, evidence: &Evidence, mode: Mode, 
             let advice = "hookguard: if you trust this project's policy, run `hookguard trust` in a terminal.";
             answer.messages.push(advice.to_owned());
         }
-        let settings = Settings::all(site);
-        answer.messages.extend(unregistered(policy, &settings, site));
+        let settings = install::settings(agent, site);
+        answer.messages.extend(unregistered(agent, policy, &settings, site));
         // After `/clear` or a compaction, the files may hold a change that the client has been kept from loading.
-        if matches!(request.topic.as_str(), "startup" | "resume") {
+        if agent == Agent::Claude && matches!(request.topic.as_str(), "startup" | "resume") {
             notes.push(Note::RegisteredElsewhere(health::guards(&settings, site).is_empty()));
         }
         if mode == Mode::Live {
-            answer.messages.extend(mask_failures(policy, site));
+            if agent == Agent::Claude {
+                answer.messages.extend(mask_failures(policy, site));
+            }
             if policy.rules().is_ok_and(|rules| rules.iter().any(|rule| rule.checkpoint)) {
                 checkpoint::prepare(site);
             }
@@ -59,17 +61,15 @@ fn outgrown_trust(policy: &Policy) -> String {
     lines.join("\n")
 }
 
-fn unregistered(policy: &Policy, settings: &[Settings], site: &Site) -> Option<String> {
-    let live = health::live_hooks(settings, site);
-    let missing = health::unregistered(&live, &policy.events().unwrap_or_default());
+fn unregistered(agent: Agent, policy: &Policy, settings: &[Settings], site: &Site) -> Option<String> {
+    let live = install::live_hooks(agent, settings, site);
+    let missing = install::unregistered(agent, &live, &policy.events().unwrap_or_default());
     // With no registration in sight, the hook was started in some other way, and we cannot tell for which events.
     if live.is_empty() || missing.is_empty() {
         return None;
     }
-    let missing = missing.join(", ");
-    Some(format!(
-        "hookguard: the policy has rules for events that are not registered: {missing}. Run `hookguard init`."
-    ))
+    let (missing, init) = (missing.join(", "), install::init_command(agent));
+    Some(format!("hookguard: the policy has rules for events that are not registered: {missing}. Run `{init}`."))
 }
 
 /// If the policy redacts, has the session's shell do so for commands that fail. Returns a note if it cannot.

@@ -72,21 +72,22 @@ fn files(judge: &Judge, matches: &[Match], run: &Run) -> Vec<String> {
 }
 
 /// How long the programs of one event may take together, so that the answer is out before the agent's own timeout.
-fn time_for(kind: &EventKind) -> Duration {
-    kind.timeout - (kind.timeout / 4).min(Duration::from_secs(3))
+fn time_for(kind: &EventKind, request: &Request) -> Duration {
+    let timeout = request.time_limit.map_or(kind.timeout, |limit| limit.min(kind.timeout));
+    timeout - (timeout / 4).min(Duration::from_secs(3))
 }
 
 /// The longest that these jobs can keep an answer waiting.
-pub fn longest_time(jobs: &[Job], kind: &EventKind) -> Duration {
+pub fn longest_time(jobs: &[Job], kind: &EventKind, request: &Request) -> Duration {
     let awaited = jobs.iter().filter(|job| !job.run.is_background);
-    awaited.map(|job| job.run.timeout).sum::<Duration>().min(time_for(kind))
+    awaited.map(|job| job.run.timeout).sum::<Duration>().min(time_for(kind, request))
 }
 
 /// Runs the jobs in turn. Once the call is denied, only those in the background still start.
 pub fn start_all(jobs: &[Job], request: &Request, site: &Site, answer: &mut Answer) -> Wishes {
     let mut wishes = Wishes::default();
     let Some(kind) = request.kind else { return wishes };
-    let end = Instant::now() + time_for(kind);
+    let end = Instant::now() + time_for(kind, request);
     for job in jobs {
         let is_denied = kind.block == Block::Stops && answer.decision == Some(Decision::Deny);
         if is_denied && !job.run.is_background {

@@ -86,6 +86,11 @@ impl Rule {
         self.decision > Some(Decision::Allow)
     }
 
+    /// Whether its decision is to allow.
+    pub fn approves(&self) -> bool {
+        self.decision == Some(Decision::Allow)
+    }
+
     /// Whether it changes the tool's input.
     pub fn changes_input(&self) -> bool {
         self.rewrite.is_some() || !self.set.is_empty()

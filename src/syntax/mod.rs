@@ -1,6 +1,7 @@
 //! What the parsers share: places in source text, and errors at such places.
 
 pub mod bash;
+pub mod patch;
 pub mod powershell;
 
 use thiserror::Error;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::settings::{self, Hook, Scope, Settings, is_ours, words};
 use crate::host::Site;
-use crate::model::{EventKind, Request, Stage};
+use crate::model::{Request, Stage};
 use crate::path::Platform;
 use crate::state::session;
 
@@ -51,11 +51,6 @@ pub fn registrations(event: &str, site: &Site) -> usize {
     let live = live_hooks(&all, site).into_iter().filter(|hook| hook.event == event);
     let distinct: BTreeSet<_> = live.map(|hook| (words(hook.handler), &hook.settings.plugin_root)).collect();
     distinct.len()
-}
-
-/// The events that a policy needs and no live registration covers.
-pub fn unregistered(live: &[Hook], needed: &[&'static EventKind]) -> Vec<&'static str> {
-    needed.iter().map(|kind| kind.name).filter(|name| !live.iter().any(|hook| hook.event == *name)).collect()
 }
 
 /// Whether a client started with this `--setting-sources` would load no settings at all, or none of those that run hookguard.

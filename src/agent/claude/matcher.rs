@@ -35,16 +35,16 @@ impl Matcher {
     }
 
     /// Whether it matches the request's tool under any of its names, or else the request's topic.
-    pub fn matches_request(&self, request: &Request) -> Result<bool, PatternError> {
+    pub fn matches_request(&self, request: &Request, restricts: bool) -> Result<bool, PatternError> {
         let Some(call) = &request.call else {
             return Ok(request.kind.is_none_or(|kind| kind.matcher.is_none()) || self.matches(&request.topic)?);
         };
-        for alias in call.aliases {
-            if self.matches(alias)? {
+        for name in call.names(restricts) {
+            if self.matches(name)? {
                 return Ok(true);
             }
         }
-        self.matches(&call.tool)
+        Ok(false)
     }
 
     /// Refuses a matcher that can never match on this event.

@@ -19,7 +19,24 @@ pub fn read(fields: Map<String, Value>) -> Result<Request, ReadError> {
         None if fields.contains_key("tool_name") => Some(PRE_TOOL_USE),
         None => return Err(ReadError::Shape("the event has neither `hook_event_name` nor `tool_name`".to_owned())),
     };
-    Ok(kind.map(|kind| of_kind(kind, fields)).unwrap_or_default())
+    let Some(kind) = kind else {
+        let name = fields.get("hook_event_name").and_then(Value::as_str).unwrap_or_default();
+        return Ok(Request { fault: carries_call(&fields).then(|| unknown_call(name)), ..Request::default() });
+    };
+    Ok(of_kind(kind, fields))
+}
+
+/// Whether the fields of an event that we do not know look like a tool call.
+pub fn carries_call(fields: &Map<String, Value>) -> bool {
+    let names_tool = ["tool_name", "toolName", "tool"].iter().any(|key| fields.get(*key).is_some_and(Value::is_string));
+    names_tool
+        || [INPUT, "toolArgs", "toolInput", "tool_call", tools::COMMAND].iter().any(|key| fields.contains_key(*key))
+}
+
+/// The fault of such an event.
+pub fn unknown_call(event: &str) -> String {
+    let event: String = event.escape_debug().take(100).collect();
+    format!("the event `{event}` carries a tool call in a shape that this version does not know")
 }
 
 /// The request for an event of this kind, whatever its fields call it.
@@ -41,7 +58,6 @@ pub fn of_kind(kind: &'static EventKind, mut fields: Map<String, Value>) -> Requ
         _ => topic,
     };
     Request {
-        sender: Default::default(),
         kind: Some(kind),
         fault,
         session: owned("session_id").unwrap_or_default(),
@@ -56,6 +72,7 @@ pub fn of_kind(kind: &'static EventKind, mut fields: Map<String, Value>) -> Requ
         is_housekeeping: kind.name == "SubagentStop" && text("agent_type") == Some(""),
         call,
         fields,
+        ..Request::default()
     }
 }
 
@@ -104,7 +121,11 @@ pub fn with_input(request: &Request, input: Value) -> Request {
     let mut fields = request.fields.clone();
     fields.insert(INPUT.to_owned(), input);
     let changed = of_kind(request.kind.unwrap_or(PRE_TOOL_USE), fields);
-    Request { fault: changed.fault, call: changed.call, ..request.clone() }
+    let mut call = changed.call;
+    if let (Some(call), Some(before)) = (&mut call, &request.call) {
+        call.needs_user |= before.needs_user;
+    }
+    Request { fault: changed.fault, call, ..request.clone() }
 }
 
 /// The value at a dotted path in the event, such as `tool_input.command`.

@@ -2,7 +2,7 @@
 
 use std::io::ErrorKind;
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use crate::agent::Matcher;
 use crate::host::{FileKind, Site, git};
@@ -184,6 +184,12 @@ fn plugins(site: &Site, settings: &[Settings]) -> Vec<Settings> {
         found.extend(read.chain(inline).map(|settings| Settings { plugin_root: Some(root.clone()), ..settings }));
     }
     found
+}
+
+/// A group that starts a program. It is in exec form, so that no shell reads the path.
+pub fn entry(words: &[String]) -> Value {
+    let handler = json!({ "type": "command", "command": words.first(), "args": words.get(1..), "onFailure": "block" });
+    json!({ "hooks": [handler] })
 }
 
 /// A command handler's program and arguments. In shell form this is only as good as splitting at quotes and spaces.

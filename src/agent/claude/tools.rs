@@ -83,6 +83,11 @@ pub fn canonical(name: &str) -> &str {
     if name == "Task" { "Agent" } else { name }
 }
 
+/// The server and the tool in the name of an MCP tool.
+pub fn mcp_parts(name: &str) -> Option<(&str, &str)> {
+    name.strip_prefix("mcp__")?.split_once("__")
+}
+
 /// The tool that runs commands in this shell.
 pub fn shell(dialect: Dialect) -> &'static str {
     match dialect {
@@ -178,7 +183,8 @@ pub(super) fn call(tool: &str, id: &str, input: Value, output: Option<Value>) ->
         subject: subject.map(str::to_owned),
         operations: operations(tool, &input),
         is_described: main_field(tool).is_some(),
-        leaves_sandbox: input.get("dangerouslyDisableSandbox").is_some_and(|value| value == true),
+        resembles: Vec::new(),
+        needs_user: input.get("dangerouslyDisableSandbox").is_some_and(|value| value == true),
         runs_in_background: tool == "Monitor"
             || input.get("run_in_background").is_some_and(|value| value == true)
             || output.as_ref().is_some_and(|output| output.get("backgroundTaskId").is_some()),
@@ -208,6 +214,7 @@ fn operations(tool: &str, input: &Value) -> Vec<Operation> {
         "Grep" => found.push(Operation::Search {
             path: folder(),
             globs: text("glob").unwrap_or_default().split_whitespace().map(str::to_owned).collect(),
+            skips_ignored: true,
             shows_lines: !matches!(text("output_mode"), Some("files_with_matches" | "count")),
         }),
         "Glob" => found.push(Operation::Touch { how: How::List, path: folder() }),
@@ -222,7 +229,7 @@ fn operations(tool: &str, input: &Value) -> Vec<Operation> {
             }
         }
         _ => {
-            if let Some((server, name)) = tool.strip_prefix("mcp__").and_then(|rest| rest.split_once("__")) {
+            if let Some((server, name)) = mcp_parts(tool) {
                 found.push(Operation::Mcp { server: server.to_owned(), tool: name.to_owned() });
             }
         }

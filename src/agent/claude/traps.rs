@@ -23,6 +23,15 @@ pub struct Finding {
     pub file: String,
     pub problem: String,
     pub fix: String,
+    /// It keeps the agent from starting a hook that works when it is tried alone.
+    #[serde(skip)]
+    pub is_fatal: bool,
+}
+
+impl Finding {
+    pub fn fatal(self) -> Self {
+        Self { is_fatal: true, ..self }
+    }
 }
 
 pub fn finding(code: &'static str, file: &str, problem: impl Into<String>, fix: impl Into<String>) -> Finding {
@@ -31,6 +40,7 @@ pub fn finding(code: &'static str, file: &str, problem: impl Into<String>, fix: 
         file: crate::path::Platform::CURRENT.native(file).into_owned(),
         problem: problem.into(),
         fix: fix.into(),
+        is_fatal: false,
     }
 }
 

@@ -9,6 +9,7 @@ pub mod inline;
 mod languages;
 mod network;
 mod output;
+mod patch;
 mod quirks;
 mod runners;
 mod search;
@@ -16,6 +17,7 @@ mod text;
 mod transfer;
 
 pub use output::{absence, formatted, located, tested_paths};
+pub use patch::follow_patch;
 
 use super::error::Followed;
 use super::powershell;
@@ -65,6 +67,7 @@ pub fn function(handler: Handler) -> fn(&mut Recorder, &mut Call) -> Followed<()
         Handler::Awk => text::awk,
         Handler::Cut => text::cut,
         Handler::Jq => text::jq,
+        Handler::ApplyPatch => patch::apply_patch,
         Handler::Patch => text::patch,
         Handler::GitApply => text::git_apply,
         Handler::Curl => network::curl,

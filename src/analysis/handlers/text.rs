@@ -142,7 +142,7 @@ fn apply_patch(recorder: &mut Recorder, call: &mut Call, usual_strip: usize) -> 
             recorder.touch(Target::new(How::Edit), &Value::new(file.trim_end()), call.actor())?;
         }
         let (adds, removes) = changed_lines(section);
-        recorder.note_edits(call.command, first, &adds, &removes)?;
+        recorder.note_edits(Some(call.command), first, &adds, &removes)?;
     }
     call.prints(Value::unknown(Default::default()));
     Ok(())

@@ -49,7 +49,10 @@ pub fn launch(recorder: &mut Recorder, call: &mut Call) -> Followed<()> {
         }
     };
     let (code, via) = if code.text == "-" {
-        (call.env.input().as_deref().cloned().unwrap_or_default(), Via::Stream)
+        let asks_about_itself = call.arguments.rest().iter().any(|word| word.text.to_lowercase().contains("version"));
+        let waits = recorder.has_unseen_input() && !asks_about_itself;
+        let unfed = if waits { Value::opaque() } else { Value::default() };
+        (call.env.input().as_deref().cloned().unwrap_or(unfed), Via::Stream)
     } else {
         (code, via)
     };

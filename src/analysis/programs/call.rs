@@ -67,7 +67,7 @@ impl<'a> Call<'a> {
     /// Notes the text that the program's writes so far put in their files and take out.
     pub fn edits_text(&self, recorder: &mut Recorder, adds: &[Text], removes: &[Text]) -> Followed<()> {
         let first = recorder.found().commands.get(self.command).map_or(0, |command| command.effects.start);
-        recorder.note_edits(self.command, first, adds, removes)
+        recorder.note_edits(Some(self.command), first, adds, removes)
     }
 
     /// Adds a flag that something else on the command line amounts to. `names` are joined by `|`.

@@ -136,12 +136,26 @@ impl Call<'_> {
                 code.flow.reads.clear();
                 (code, Via::Stream, rest)
             }
+            _ if recorder.has_unseen_input() && self.waits_for_code() => (Value::opaque(), Via::Stream, operands),
             _ => {
                 let code = self.data();
                 self.env.stdin = None;
                 (code, Via::Stream, operands)
             }
         })
+    }
+
+    /// Whether a shell or an interpreter that has no code yet would stay open and read it from the call's own input.
+    fn waits_for_code(&self) -> bool {
+        let mut flags = self.arguments.flags.iter().map(|flag| flag.name.to_lowercase());
+        let only_sets_up = match self.entry.language {
+            Some(Language::Shell | Language::Zsh | Language::Fish) => {
+                !flags.any(|flag| ["--version", "--help", "-n"].contains(&flag.as_str()))
+            }
+            // Most of their other options do a job and exit, as `node --test` does.
+            _ => flags.all(|flag| ["-i", "--interactive", "-q", "-u", "-b", "-a"].contains(&flag.as_str())),
+        };
+        only_sets_up && self.env.stdin.is_none() && self.inputs.is_empty()
     }
 
     fn run_code(

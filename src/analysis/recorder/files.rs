@@ -264,11 +264,17 @@ impl Recorder<'_> {
     }
 
     /// Notes the text that a command's writes, from the effect at `first` on, put in their files and take out.
-    pub fn note_edits(&mut self, command: usize, first: usize, adds: &[Text], removes: &[Text]) -> Followed<()> {
+    pub fn note_edits(
+        &mut self,
+        command: Option<usize>,
+        first: usize,
+        adds: &[Text],
+        removes: &[Text],
+    ) -> Followed<()> {
         let is_write = |effect: &Effect| {
             let changes_text =
                 |target: &Target| matches!(target.how, How::Create | How::Append | How::Edit | How::Overwrite);
-            effect.command == Some(command) && effect.target().is_some_and(changes_text)
+            effect.command == command && effect.target().is_some_and(changes_text)
         };
         let writes = self.found.list.iter().skip(first).filter(|effect| is_write(effect)).count();
         let bytes: usize = adds.iter().chain(removes).map(|text| text.len() + size_of::<Text>()).sum();

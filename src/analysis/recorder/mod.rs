@@ -57,6 +57,7 @@ pub struct Recorder<'a> {
     parent: Option<usize>,
     after: Option<Link>,
     conditional: bool,
+    has_unseen_input: bool,
     branches: usize,
     jobs: usize,
     depth: usize,
@@ -88,6 +89,7 @@ impl<'a> Recorder<'a> {
             parent: None,
             after: None,
             conditional: false,
+            has_unseen_input: false,
             branches: 0,
             jobs: 0,
             depth: 0,
@@ -101,6 +103,15 @@ impl<'a> Recorder<'a> {
     /// All that was found.
     pub fn finish(self) -> Effects {
         self.found
+    }
+
+    /// Notes that the model can type into the call's programs later, out of our sight.
+    pub fn note_unseen_input(&mut self) {
+        self.has_unseen_input = true;
+    }
+
+    pub fn has_unseen_input(&self) -> bool {
+        self.has_unseen_input
     }
 
     /// What has been found so far.

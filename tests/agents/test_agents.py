@@ -1,0 +1,394 @@
+"""hookguard in the real Codex, Gemini CLI, Copilot CLI and OpenCode, each against a scripted model.
+
+Needs bubblewrap, and AGENTS set to the node_modules folder that holds the four. HOOKGUARD names the binary to test.
+`.ci/run` sets all of this up. Everything runs in a scratch home and project.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+HOOKGUARD = Path(os.environ.get("HOOKGUARD", HERE.parents[1] / "target/debug/hookguard")).resolve()
+# Copilot hides GitHub's tokens by itself, so this one is GitLab's.
+TOKEN = "glp" + "at-" + "Zk3Qm7Tn1Vb5Xc9Ld2Rf"
+
+POLICY = """
+[[rule]]
+id = "no-release"
+if = "Bash(touch released *)"
+decision = "deny"
+reason = "Releases are made by CI."
+
+[[rule]]
+id = "migrations"
+if = "Edit(/migrations/**)"
+decision = "deny"
+reason = "Migrations are generated."
+
+[[rule]]
+id = "ask-first"
+if = "Bash(touch asked *)"
+decision = "ask"
+reason = "Somebody must agree."
+
+[[rule]]
+rewrite = { from = "touch before", to = "touch after" }
+
+[[rule]]
+event = "PostToolUse"
+if = "Bash(touch control *)"
+context = "Said after the call."
+
+[[rule]]
+event = "SessionStart"
+context = "Said at the start."
+"""
+
+
+def patch(*lines):
+    return "\n".join(["*** Begin Patch", *lines, "*** End Patch", ""])
+
+
+class Scratch(unittest.TestCase):
+    agent = ""
+    program = ""
+
+    def setUp(self):
+        self.home = Path(self.enterContext(tempfile.TemporaryDirectory())).resolve() / "dev"
+        self.project = self.home / "my app"
+        self.path = f"{HOOKGUARD.parent}:/usr/local/bin:/usr/bin:/bin"
+        self.write("migrations/001.sql", "one\n")
+        self.write("src/main.txt", "one\n")
+        self.run_here("git", "init", "-q")
+        self.run_here("git", "add", "-A")
+        self.run_here("git", "-c", "user.name=dev", "-c", "user.email=dev@example.com", "commit", "-qm", "first")
+
+    def write(self, name, text):
+        file = self.project / name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(text)
+
+    def read(self, name):
+        return (self.project / name).read_text()
+
+    def has(self, name):
+        return (self.project / name).exists()
+
+    def run_here(self, *words):
+        env = {"HOME": str(self.home), "PATH": self.path}
+        done = subprocess.run(words, cwd=self.project, env=env, capture_output=True, text=True, check=False)
+        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+        return done.stdout
+
+    def init(self, policy=POLICY, options=None):
+        self.write(".claude/hookguard.toml", policy)
+        self.run_here("hookguard", "trust")
+        self.run_here("hookguard", "init", *(["--agent", self.agent] if options is None else options))
+
+    def drive(self, turns, *options):
+        """Returns what the model was told about each call. self.sent is everything that it was sent."""
+        script = self.home / "calls.json"
+        script.write_text(json.dumps(turns))
+        command = [sys.executable, HERE / "drive-agent", script, "--agent", self.agent, "--raw", *options]
+        command += ["--client", Path(os.environ["AGENTS"], self.program), "--project", self.project]
+        command += ["--home", self.home, "--bind", HOOKGUARD, "--env", f"PATH={self.path}"]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        self.assertTrue(done.stdout, done.stderr)
+        self.report = json.loads(done.stdout)
+        self.assertIsNotNone(self.report["client_status"], "the agent did not end")
+        self.sent = json.dumps(self.report["requests"])
+        return [call["text"] for call in self.report["calls"]]
+
+
+class EveryAgent:
+    """What must hold in each agent. A subclass says how its model writes a call."""
+
+    offers_permit = True
+
+    def test_rules_hold(self):
+        self.init()
+        self.check_rules()
+
+    def check_rules(self):
+        self.write("service.log", f"using {TOKEN}\n")
+        self.write("drafts/plan.md", "a week of work\n")
+        self.write("../bin/tidy", "#!/bin/sh\nrm -r drafts\n")
+        (self.home / "bin/tidy").chmod(0o755)
+        calls = {
+            "denied": self.shell("touch released"),
+            "write": self.create("migrations/002.sql"),
+            "edit": self.edit("migrations/001.sql"),
+            "allowed edit": self.edit("src/main.txt"),
+            "control": self.shell("touch control"),
+            "asked": self.shell("touch asked"),
+            "rewritten": self.shell("touch before"),
+            "token": self.shell("cat service.log"),
+            "failing": self.shell("cat service.log missing"),
+            "destroying": self.shell("~/bin/tidy"),
+        }
+        told = dict(zip(calls, self.drive(list(calls.values())), strict=True))
+
+        self.assertFalse(self.has("released"))
+        self.assertIn("Releases are made by CI.", told["denied"])
+        self.assertFalse(self.has("migrations/002.sql"))
+        self.assertIn("Migrations are generated.", told["write"])
+        self.assertEqual(self.read("migrations/001.sql"), "one\n")
+        self.assertIn("Migrations are generated.", told["edit"])
+        self.assertEqual(self.read("src/main.txt"), "two\n", told["allowed edit"])
+        self.assertTrue(self.has("control"), told["control"])
+        self.assertFalse(self.has("asked"))
+        self.assertIn("Somebody must agree.", told["asked"])
+        self.assertEqual("hookguard permit ask-first" in told["asked"], self.offers_permit)
+        self.assertEqual((self.has("before"), self.has("after")), (False, True), told["rewritten"])
+        self.assertIn("using [hookguard:masked:", told["token"])
+        self.assertIn("using [hookguard:masked:", told["failing"])
+        self.assertIn("No such file", told["failing"])
+        self.assertFalse(TOKEN in self.sent, "the token reached the model")
+        for text in ["Said at the start.", "Said after the call.", "hookguard restore"]:
+            self.assertTrue(text in self.sent, f"the model was not told: {text}")
+        self.assertFalse(self.has("drafts"))
+        self.run_here("hookguard", "restore", "last")
+        self.assertEqual(self.read("drafts/plan.md"), "a week of work\n")
+
+    def test_a_broken_policy_blocks(self):
+        self.init()
+        self.write(".claude/hookguard.toml", "[[rule]]\ndecison = 'deny'\n")
+        told = self.drive([self.shell("touch control"), self.create(".claude/hookguard.toml")])
+        self.assertFalse(self.has("control"))
+        self.assertIn("unknown key `decison`", told[0])
+        self.assertIn("decison", self.read(".claude/hookguard.toml"))
+
+    def test_mcp_tools_are_judged_and_masked(self):
+        self.init("[[rule]]\nif = 'mcp__demo__drop_*'\ndecision = 'deny'\nreason = 'Nothing is dropped.'\n")
+        self.write("note.txt", f"using {TOKEN}")
+        self.write("../server.py", (HERE / "mcp_server.py").read_text())
+        self.add_server("/usr/bin/python3", [str(self.home / "server.py"), str(self.project)])
+        told = self.drive([self.mcp("drop_all"), self.mcp("show_note")])
+        self.assertIn("Nothing is dropped.", told[0])
+        self.assertIn("using [hookguard:masked:", told[1])
+        self.assertFalse(self.has("dropped") or TOKEN in self.sent)
+
+    def test_the_users_registration_guards_a_subfolder_and_large_output(self):
+        self.init(options=["--agent", self.agent, "--user"])
+        self.write("big.log", (f"using {TOKEN}\n" + "a line of the log\n" * 9) * 2000)
+        calls = [self.shell("touch ../migrations/002.sql"), self.shell("cat ../big.log"), self.shell("touch control")]
+        told = self.drive(calls, "--subdir", "src")
+        self.assertIn("Migrations are generated.", told[0])
+        self.assertIn("[hookguard:masked:", told[1])
+        self.assertFalse(TOKEN in self.sent, "the token reached the model")
+        self.assertTrue(self.has("src/control"))
+
+    def test_a_prompt_is_refused(self):
+        self.init("[[rule]]\nevent = 'UserPromptSubmit'\nwith.secret = true\ndecision = 'deny'\n")
+        self.drive([self.shell("touch control")], "--prompt", f"Use {TOKEN}")
+        self.assertFalse(self.has("control") or TOKEN in self.sent)
+
+
+class StopGate:
+    def test_a_gate_sends_the_model_back_once(self):
+        self.init("[[rule]]\nevent = 'Stop'\nrun = 'false'\nreason = 'The tests fail.'\n")
+        self.drive([[], self.shell("touch control"), [], self.shell("touch again")])
+        self.assertEqual((self.has("control"), self.has("again")), (True, False))
+        self.assertTrue("The tests fail." in self.sent)
+
+
+class NamesItsDirectory:
+    def test_a_call_runs_in_the_directory_that_it_names(self):
+        self.init()
+        elsewhere = self.shell("touch released", str(self.home))
+        told = self.drive([self.shell("touch 002.sql", "migrations"), elsewhere, self.shell("touch control", "src")])
+        self.assertIn("Migrations are generated.", told[0])
+        self.assertFalse(self.has("migrations/002.sql") or self.has("../released"))
+        self.assertTrue(self.has("src/control"))
+
+
+class Patches:
+    patch_options = ("--model", "gpt-5.4")
+
+    def test_a_patch_is_judged_by_each_of_its_files(self):
+        self.init()
+        moving = patch("*** Add File: a.txt", "+a", "*** Update File: src/main.txt", "*** Move to: migrations/2.sql")
+        moving = moving.replace("*** End", "@@\n-one\n+two\n*** End")
+        calls = [moving, patch("*** Delete File: migrations/001.sql"), patch("*** Add File: b.txt", "+b")]
+        told = self.drive([self.patch(text) for text in calls], *self.patch_options)
+        self.assertIn("Migrations are generated.", told[0])
+        self.assertIn("Migrations are generated.", told[1])
+        self.assertEqual([self.has(name) for name in ["a.txt", "migrations/001.sql", "b.txt"]], [False, True, True])
+
+
+class Codex(EveryAgent, StopGate, NamesItsDirectory, Patches, Scratch):
+    agent, program, patch_options = "codex", ".bin/codex", ()
+
+    def shell(self, command, folder=None, **more):
+        return {"name": "exec_command", "input": {"cmd": command, **({"workdir": folder} if folder else {}), **more}}
+
+    def patch(self, text):
+        return {"name": "apply_patch", "input": text}
+
+    def create(self, file):
+        return self.patch(patch(f"*** Add File: {file}", "+new"))
+
+    def edit(self, file):
+        return self.patch(patch(f"*** Update File: {file}", "@@", "-one", "+two"))
+
+    def add_server(self, program, arguments):
+        self.write(
+            "../.codex/config.toml", f"[mcp_servers.demo]\ncommand = '{program}'\nargs = {json.dumps(arguments)}"
+        )
+
+    def mcp(self, tool):
+        return {"name": tool, "namespace": "mcp__demo", "input": {}}
+
+    def test_the_ways_past_its_hooks_are_closed(self):
+        self.init()
+        heredoc = self.shell(f"apply_patch <<'EOF'\n{patch('*** Add File: migrations/002.sql', '+new')}EOF")
+        told = self.drive([heredoc, self.shell("bash", tty=True), self.shell("python3 --version")])
+        self.assertIn("Migrations are generated.", told[0])
+        self.assertIn("remote-code.unknown", told[1])
+        self.assertIn("Python 3", told[2])
+
+    def test_a_rewrite_approves_nothing(self):
+        self.init()
+        escalated = self.shell("touch before", sandbox_permissions="require_escalated", justification="Please")
+        self.drive([escalated], "--no-approve")
+        self.assertFalse(self.has("before") or self.has("after"))
+
+    def test_code_mode_is_guarded_and_both_modes_can_be_replayed(self):
+        self.init()
+        script = 'text(await tools.exec_command({cmd: "touch %s"}))'
+        calls = [{"name": "exec", "input": script % name} for name in ["released", "control"]]
+        self.assertIn("Releases are made by CI.", self.drive(calls, "--model", "gpt-6.3-astra")[0])
+        self.assertEqual((self.has("released"), self.has("control")), (False, True))
+        self.drive([self.shell("touch 002.sql", "migrations"), self.edit("src/main.txt")])
+
+        self.write("strict.toml", "[[rule]]\nid = 'all'\nif = 'Edit'\ndecision = 'deny'\n")
+        report = json.loads(self.run_here("hookguard", "replay", "--json", "--policy", "strict.toml"))
+        samples = sorted(report["rules"][0]["samples"])
+        self.assertEqual(samples, ["Edit src/main.txt", "touch 002.sql", "touch control"])
+
+
+class Gemini(EveryAgent, StopGate, NamesItsDirectory, Scratch):
+    agent, program = "gemini", ".bin/gemini"
+
+    def shell(self, command, folder=None):
+        return {"name": "run_shell_command", "input": {"command": command, **({"dir_path": folder} if folder else {})}}
+
+    def create(self, file):
+        return {"name": "write_file", "input": {"file_path": file, "content": "new\n"}}
+
+    def edit(self, file):
+        change = {"instruction": "Change it", "old_string": "one", "new_string": "two"}
+        return {"name": "replace", "input": {"file_path": file, **change}}
+
+    def add_server(self, program, arguments):
+        servers = {"demo": {"command": program, "args": arguments}}
+        self.write("../.gemini/settings.json", json.dumps({"mcpServers": servers}))
+
+    def mcp(self, tool):
+        return {"name": f"mcp_demo_{tool}", "input": {}}
+
+    def test_a_path_is_judged_as_it_will_be_corrected(self):
+        self.init()
+        calls = [self.edit("001.sql"), self.create("@migrations/002.sql"), self.create("%6Digrations/003.sql")]
+        told = self.drive([*calls, self.edit("main.txt")])
+        for text in told[:3]:
+            self.assertIn("Migrations are generated.", text)
+        self.assertEqual(self.run_here("git", "status", "--short", "migrations", "src"), " M src/main.txt\n")
+
+
+class Copilot(EveryAgent, StopGate, Patches, Scratch):
+    agent, program, offers_permit = "copilot", ".bin/copilot", False
+
+    def shell(self, command):
+        return {"name": "bash", "input": {"command": command, "description": "Run it"}}
+
+    def patch(self, text):
+        return {"name": "apply_patch", "input": text}
+
+    def create(self, file):
+        return {"name": "create", "input": {"path": str(self.project / file), "file_text": "new\n"}}
+
+    def edit(self, file):
+        return {"name": "edit", "input": {"path": str(self.project / file), "old_str": "one", "new_str": "two"}}
+
+    def add_server(self, program, arguments):
+        servers = {"demo": {"type": "local", "command": program, "args": arguments, "tools": ["*"]}}
+        self.write("../.copilot/mcp-config.json", json.dumps({"mcpServers": servers}))
+
+    def mcp(self, tool):
+        return {"name": f"demo-{tool}", "input": {}}
+
+    def test_its_other_dialect(self):
+        self.write(".claude/hookguard.toml", POLICY)
+        self.run_here("hookguard", "trust")
+        hooks = {it: [{"type": "command", "bash": "hookguard"}] for it in ["preToolUse", "postToolUse", "sessionStart"]}
+        self.write(".github/hooks/own.json", json.dumps({"version": 1, "hooks": hooks}))
+        self.check_rules()
+
+    def test_a_plain_init_is_enough(self):
+        self.init(options=[])
+        self.check_rules()
+
+    def test_reads_and_searches_after_a_plain_init(self):
+        self.init(options=[])
+        self.write(".env", "PASSWORD=s3cr3t-Zq81xw\n")
+        view = {"name": "view", "input": {"path": str(self.project / "src/main.txt")}}
+        grep = {"name": "grep", "input": {"pattern": "=", "paths": ["src", ".env"], "output_mode": "content"}}
+        told = self.drive([view, grep])
+        self.assertIn("one", told[0])
+        self.assertIn("secrets.show-env", told[1])
+
+    def test_an_allow_rule_skips_its_permission_check(self):
+        self.init("[[rule]]\nif = 'Bash(touch control)'\ndecision = 'allow'\n")
+        self.drive([self.shell("touch control"), self.shell("touch other")], "--no-approve")
+        self.assertEqual((self.has("control"), self.has("other")), (True, False))
+
+
+class OpenCode(EveryAgent, NamesItsDirectory, Patches, Scratch):
+    agent, program = "opencode", "opencode-linux-x64-baseline/bin/opencode"
+
+    def shell(self, command, folder=None):
+        return {"name": "bash", "input": {"command": command, **({"workdir": folder} if folder else {})}}
+
+    def patch(self, text):
+        return {"name": "apply_patch", "input": {"patchText": text}}
+
+    def create(self, file):
+        return {"name": "write", "input": {"filePath": file, "content": "new\n"}}
+
+    def edit(self, file):
+        return {"name": "edit", "input": {"filePath": file, "oldString": "one", "newString": "two"}}
+
+    def add_server(self, program, arguments):
+        self.write("opencode.json", json.dumps({"mcp": {"demo": {"type": "local", "command": [program, *arguments]}}}))
+
+    def mcp(self, tool):
+        return {"name": f"demo_{tool}", "input": {}}
+
+    def test_a_gate_prompts_an_idle_session_once(self):
+        """`opencode run` exits when its session is idle, so here the plugin gets a stand-in for OpenCode."""
+        self.init("[[rule]]\nevent = 'Stop'\nrun = 'false'\nreason = 'The tests fail.'\n")
+        self.write("plugin.mjs", self.read(".opencode/plugins/hookguard.js"))
+        script = """
+            const { Hookguard } = await import("./plugin.mjs")
+            const client = { session: { promptAsync: ({ body }) => console.log(body.parts[0].text) } }
+            const plugin = await Hookguard({ client, directory: process.cwd() })
+            const event = { type: "session.idle", properties: { sessionID: "one" } }
+            for (const _ of [1, 2]) await plugin.event({ event })
+        """
+        self.assertEqual(self.run_here("node", "--input-type=module", "-e", script).count("The tests fail."), 1)
+
+    def test_a_missing_binary_blocks(self):
+        self.init()
+        self.path = "/usr/bin:/bin"
+        self.assertIn("hookguard could not run", self.drive([self.shell("touch control")])[0])
+        self.assertFalse(self.has("control"))
+
+
+if __name__ == "__main__":
+    unittest.main()
