@@ -10,6 +10,7 @@ use std::{env, fs};
 
 use toml::de::{DeTable, DeValue};
 
+const ORDER: &str = "benches/order.ld";
 const PACKS: [&str; 8] = ["files", "git", "secrets", "remote-code", "data", "cloud", "self", "read-only"];
 
 fn texts<'v>(value: Option<&'v DeValue>) -> Vec<&'v str> {
@@ -101,6 +102,14 @@ fn main() -> Result<(), Box<dyn Error>> {
     let is_static = env::var("CARGO_CFG_TARGET_FEATURE").is_ok_and(|features| features.contains("crt-static"));
     if env::var("TARGET")?.ends_with("-linux-gnu") && !is_static {
         println!("cargo::rustc-link-arg-bins=-no-pie");
+    }
+    // With the code that a call runs in one place, far fewer pages are mapped. Not every linker takes the script, so
+    // it is left out if the user has chosen one.
+    let flags = env::var("CARGO_ENCODED_RUSTFLAGS").unwrap_or_default();
+    let has_own_linker = env::var_os("RUSTC_LINKER").is_some() || flags.contains("link") || flags.contains("fuse-ld");
+    if env::var("TARGET")? == "x86_64-unknown-linux-gnu" && env::var("PROFILE")? == "release" && !has_own_linker {
+        println!("cargo::rerun-if-changed={ORDER}");
+        println!("cargo::rustc-link-arg-bins=-T{}/{ORDER}", env::var("CARGO_MANIFEST_DIR")?);
     }
     Ok(())
 }

@@ -109,6 +109,7 @@ def lay_out(scratch: Scratch) -> None:
     for words in ("init -q -b main", "add -A", "commit -q -m first"):
         git = ["git", "-c", "user.name=dev", "-c", "user.email=dev@example.com", *words.split()]
         subprocess.run(git, cwd=scratch.project, env=scratch.env, check=True)
+    scratch.write("app/src/main.rs", "an uncommitted change\n")
     os.chdir(scratch.project)
 
 

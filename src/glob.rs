@@ -40,12 +40,16 @@ fn scan(pattern: &str, text: &str, question_marks: bool) -> bool {
 
 /// Whether `text` matches a glob with `*`, `?`, `[...]` and `{a,b}`. `*` matches `/` too.
 pub fn matches(pattern: &str, text: &str) -> bool {
+    // Most texts are told apart by their last byte.
+    if pattern.bytes().last().is_some_and(|last| last.is_ascii_alphanumeric() && text.bytes().last() != Some(last)) {
+        return false;
+    }
     if is_simple(pattern) {
         return scan(pattern, text, true);
     }
-    let is_special = |c| matches!(c, '*' | '?' | '[' | ']' | '{' | '}' | '\\');
-    let head = pattern.split(is_special).next().unwrap_or_default();
-    let tail = pattern.rsplit(is_special).next().unwrap_or_default();
+    let is_syntax = |c| matches!(c, '*' | '?' | '[' | ']' | '{' | '}' | '\\');
+    let head = pattern.split(is_syntax).next().unwrap_or_default();
+    let tail = pattern.rsplit(is_syntax).next().unwrap_or_default();
     if !text.starts_with(head) || !text.ends_with(tail) {
         return false;
     }
@@ -63,7 +67,11 @@ pub fn check(pattern: &str) -> Result<(), String> {
 }
 
 pub fn is_literal(pattern: &str) -> bool {
-    !pattern.bytes().any(|byte| matches!(byte, b'*' | b'?' | b'[' | b'{' | b'\\'))
+    !pattern.bytes().any(is_special)
+}
+
+pub fn is_special(byte: u8) -> bool {
+    matches!(byte, b'*' | b'?' | b'[' | b'{' | b'\\')
 }
 
 fn is_simple(pattern: &str) -> bool {

@@ -9,6 +9,9 @@ pub const ANYWHERE: &str = "/\0";
 /// The home directory on another machine.
 pub const REMOTE_HOME: &str = "/~";
 
+/// As a set of one, since the search for a single character is built for long texts, and names are short.
+const SLASH: [char; 1] = ['/'];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Platform {
     Linux,
@@ -86,7 +89,7 @@ pub fn join(base: &str, path: &str) -> String {
     if !path.starts_with(['/', UNKNOWN]) {
         joined.push_str(base.trim_end_matches('/'));
     }
-    for part in path.split('/') {
+    for part in path.split(SLASH) {
         match part {
             "" | "." => {}
             ".." if name(&joined).contains(UNKNOWN) => ANYWHERE.clone_into(&mut joined),
@@ -103,11 +106,11 @@ pub fn is_known(path: &str) -> bool {
 }
 
 pub fn name(path: &str) -> &str {
-    path.trim_end_matches('/').rsplit('/').next().unwrap_or_default()
+    path.trim_end_matches('/').rsplit(SLASH).next().unwrap_or_default()
 }
 
 pub fn parent(path: &str) -> Option<&str> {
-    match path.rsplit_once('/')? {
+    match path.rsplit_once(SLASH)? {
         ("", "") => None,
         ("", _) => Some("/"),
         (parent, _) => Some(parent),
@@ -126,7 +129,7 @@ pub fn below<'p>(base: &str, path: &'p str) -> Option<&'p str> {
 }
 
 pub fn names(path: &str) -> impl DoubleEndedIterator<Item = &str> + Clone {
-    path.split('/').filter(|name| !name.is_empty())
+    path.split(SLASH).filter(|name| !name.is_empty())
 }
 
 #[cfg(test)]

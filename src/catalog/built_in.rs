@@ -7,7 +7,7 @@ use super::program::Program;
 /// A range of bytes in `KEYS` or `TEXT`.
 type Bytes = (u32, u32);
 
-// TEXT: every entry's TOML. ENTRIES: where each is in it. KEYS: each scope, a tab and a name.
+// TEXT: every entry's JSON. ENTRIES: where each is in it. KEYS: each scope, a tab and a name.
 // NAMES: each key and its entry's number, sorted. PREFIXES: the same for names that end in `*`, without it.
 include!(concat!(env!("OUT_DIR"), "/catalog.rs"));
 
@@ -20,7 +20,7 @@ fn part(text: &'static str, (start, end): Bytes) -> &'static str {
 fn entry(number: usize) -> Option<&'static Program> {
     let text = part(TEXT, *ENTRIES.get(number)?);
     // A test parses every entry.
-    PARSED.get(number)?.get_or_init(|| toml::from_str(text).ok().map(Box::new)).as_deref()
+    PARSED.get(number)?.get_or_init(|| serde_json::from_str(text).ok().map(Box::new)).as_deref()
 }
 
 /// The entry with this name in a scope; else the first whose name ends in `*` and fits.

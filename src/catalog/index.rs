@@ -4,11 +4,27 @@ use std::collections::BTreeMap;
 use std::error::Error;
 use std::fs;
 
-use toml::de::DeTable;
+use toml::de::{DeTable, DeValue};
 
 use crate::{get, texts};
 
 const FOLDER: &str = "src/catalog/programs";
+
+/// An entry as JSON, which is several times quicker to read than TOML. Rust writes printable ASCII as JSON does.
+fn json(value: &DeValue) -> Result<String, &'static str> {
+    let all = |parts: &mut dyn Iterator<Item = Result<String, _>>| {
+        parts.collect::<Result<Vec<_>, _>>().map(|it| it.join(","))
+    };
+    match value {
+        DeValue::String(text) if text.is_ascii() => Ok(format!("{:?}", text.replace('\n', " "))),
+        DeValue::Array(items) => Ok(format!("[{}]", all(&mut items.iter().map(|item| json(item.get_ref())))?)),
+        DeValue::Table(table) => {
+            let mut fields = table.iter().map(|(key, value)| Ok(format!("\"{key}\":{}", json(value.get_ref())?)));
+            Ok(format!("{{{}}}", all(&mut fields)?))
+        }
+        _ => Err("an entry of the catalog holds only ASCII strings"),
+    }
+}
 
 /// The Rust source of the index.
 pub fn generate() -> Result<String, Box<dyn Error>> {
@@ -22,8 +38,7 @@ pub fn generate() -> Result<String, Box<dyn Error>> {
         let document = DeTable::parse(&source).map_err(|error| format!("{}: {error}", file.display()))?;
         let programs = document.get_ref().get("program").and_then(|list| list.get_ref().as_array());
         let programs = programs.ok_or("a file of the catalog has programs")?;
-        let ends = programs.iter().skip(1).map(|program| program.span().start).chain([source.len()]);
-        for (program, end) in programs.iter().zip(ends) {
+        for program in programs.iter() {
             let field = |key| texts(get(Some(program.get_ref()), key));
             let scopes = if field("of").is_empty() { vec![""] } else { field("of") };
             for name in field("name").iter().flat_map(|group| group.split('|')) {
@@ -34,8 +49,7 @@ pub fn generate() -> Result<String, Box<dyn Error>> {
                 }
             }
             let start = text.len();
-            let lines = source[program.span().start..end].lines().skip(1);
-            text.extend(lines.filter(|line| !line.is_empty() && !line.starts_with('#')).flat_map(|line| [line, "\n"]));
+            text.push_str(&json(program.get_ref())?);
             entries.push((start, text.len()));
         }
     }

@@ -138,7 +138,7 @@ mod tests {
     #[test]
     fn every_built_in_entry_parses_and_names_what_exists() {
         for text in built_in::texts() {
-            let program = entry(text).unwrap_or_else(|error| panic!("{error}\n{text}"));
+            let program: Program = serde_json::from_str(text).unwrap_or_else(|error| panic!("{error}\n{text}"));
             for path in program.parents().filter(|parent| ![CMDLETS, ""].contains(parent)).chain(program.like()) {
                 let first_name = built_in::at_path(path).map(Program::name);
                 assert_eq!(first_name, path.rsplit(' ').next(), "{text}");

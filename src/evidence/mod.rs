@@ -33,6 +33,7 @@ pub struct Evidence<'a> {
     losses: RefCell<Option<Losses>>,
     visible: Cache<Option<Vec<String>>>,
     chosen: Cache<Option<Vec<String>>>,
+    starts: Cache<Vec<String>>,
     entries: Cell<usize>,
 }
 
@@ -47,8 +48,20 @@ fn cached<T>(cache: &Cache<T>, key: &str, compute: impl FnOnce() -> T) -> Rc<T> 
 
 impl<'a> Evidence<'a> {
     pub fn new(site: &'a Site<'a>) -> Self {
-        let (memory, listings, losses, visible, chosen, entries) = Default::default();
-        Self { site, assumed: false, branch: None, permits: None, memory, listings, losses, visible, chosen, entries }
+        let (memory, listings, losses, visible, chosen, starts, entries) = Default::default();
+        Self {
+            site,
+            assumed: false,
+            branch: None,
+            permits: None,
+            memory,
+            listings,
+            losses,
+            visible,
+            chosen,
+            starts,
+            entries,
+        }
     }
 
     /// The same, heeding `hookguard permit`.
@@ -64,6 +77,11 @@ impl<'a> Evidence<'a> {
         if self.entries.take() > limits::ENTRIES {
             self.listings.take();
         }
+    }
+
+    /// Where the path patterns that share `key` start, which is worked out once.
+    pub fn pattern_starts(&self, key: &str, find: impl FnOnce() -> Vec<String>) -> Rc<Vec<String>> {
+        cached(&self.starts, key, find)
     }
 
     /// A folder's entries, or `None` once this call has read too many.

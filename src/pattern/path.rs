@@ -1,5 +1,7 @@
 //! Path patterns: gitignore syntax, with the client's anchors.
 
+use std::rc::Rc;
+
 use crate::evidence::Evidence;
 use crate::host::{FileKind, Site, is_build_output};
 use crate::model::{Access, Extent, How, Target};
@@ -59,7 +61,7 @@ pub struct Reading {
 /// position, `globs.len()`, is reached, and nothing below it can match once the set is empty. Patterns have at most
 /// 60 names, so every position fits.
 struct Track<'p> {
-    base: String,
+    base: &'p str,
     globs: Vec<&'p str>,
 }
 
@@ -106,12 +108,29 @@ impl Track<'_> {
 }
 
 /// The home directory that a path is in, by the usual places of homes.
-fn home_holding(path: &str) -> Option<String> {
+fn home_holding(path: &str) -> Option<&str> {
     let is_home = |folder: &&str| {
         matches!(*folder, "/root" | "/var/root")
             || matches!(path::parent(folder), Some("/home" | "/Users" | "/users" | "/c/users" | "/mnt/c/Users"))
     };
-    path::ancestors(path).find(is_home).map(str::to_owned)
+    path::ancestors(path).find(is_home)
+}
+
+/// The names at the start of a pattern that hold no wildcard.
+fn plain_start(rest: &str) -> &str {
+    match rest.bytes().position(glob::is_special) {
+        Some(special) => rest.get(..special).and_then(|start| start.rsplit_once('/')).map_or("", |(names, _)| names),
+        None => rest,
+    }
+}
+
+/// A path that a pattern is tried on, already folded.
+#[derive(Clone, Copy)]
+struct Where<'w> {
+    path: &'w str,
+    remote: bool,
+    evidence: &'w Evidence<'w>,
+    reading: Reading,
 }
 
 impl PathPattern {
@@ -150,23 +169,13 @@ impl PathPattern {
         self.relative && !single.is_empty() && !single.contains('/') && single != ".."
     }
 
-    fn bases(&self, site: &Site, path: &str, remote: bool) -> Vec<String> {
+    /// The folders that the anchor stands for, whatever the path.
+    fn bases(&self, site: &Site) -> Vec<String> {
         let one = |place: Option<String>| place.map(|place| site.spellings(&place)).unwrap_or_default();
         match self.anchor {
             Anchor::Root => vec!["/".to_owned()],
-            Anchor::Home | Anchor::AnyHome if remote => vec![path::REMOTE_HOME.to_owned()],
-            _ if remote => Vec::new(),
-            Anchor::Home => site.homes().to_vec(),
-            Anchor::AnyHome => site.homes().iter().cloned().chain(home_holding(path)).collect(),
-            Anchor::Project => {
-                let inside = path
-                    .find(WORKTREES)
-                    .and_then(|at| Some(at + WORKTREES.len() + path.get(at + WORKTREES.len()..)?.find('/')?));
-                let worktree = inside
-                    .and_then(|end| path.get(..end))
-                    .filter(|_| site.roots().iter().any(|root| path::below(root, path).is_some()));
-                site.roots().iter().cloned().chain(worktree.map(str::to_owned)).collect()
-            }
+            Anchor::Home | Anchor::AnyHome => site.homes().to_vec(),
+            Anchor::Project => site.roots().to_vec(),
             Anchor::Config => one(Some(site.config_directory())),
             Anchor::State => one(Some(site.state_directory())),
             Anchor::Binary => one(site.host.binary()),
@@ -174,47 +183,88 @@ impl PathPattern {
         }
     }
 
-    fn tracks<'p>(&self, rest: &'p str, site: &Site, path: &str, remote: bool, reading: Reading) -> Vec<Track<'p>> {
+    /// One more folder that the anchor stands for, which only the path shows: another user's home, or a worktree.
+    fn base_in<'p>(&self, path: &'p str, site: &Site) -> Option<&'p str> {
+        match self.anchor {
+            Anchor::AnyHome => home_holding(path).filter(|home| !site.homes().iter().any(|own| own == home)),
+            Anchor::Project => {
+                let name = memchr::memmem::find(path.as_bytes(), WORKTREES.as_bytes())? + WORKTREES.len();
+                let worktree = path.get(..name + path.get(name..)?.find('/')?)?;
+                site.roots().iter().any(|root| path::below(root, path).is_some()).then_some(worktree)
+            }
+            _ => None,
+        }
+    }
+
+    /// Where the pattern's leading plain names, `named`, lead.
+    fn starts(&self, named: &str, evidence: &Evidence, path: &str, remote: bool, reading: Reading) -> Rc<Vec<String>> {
+        let site = evidence.site;
+        // The protected path may itself be a link, and be reached by its real name.
+        let follows_links = !remote && !named.is_empty() && !reading.itself && reading.wide;
+        let below = |base: &str| match path::join(base, named) {
+            start if follows_links => site.spellings(&start),
+            start => vec![start],
+        };
+        match self.anchor {
+            Anchor::Root if remote => return below("/").into(),
+            Anchor::Home | Anchor::AnyHome if remote => return below(path::REMOTE_HOME).into(),
+            _ if remote => return Rc::default(),
+            _ => {}
+        }
+        let mut key = String::with_capacity(named.len() + 2);
+        key.extend([char::from(self.anchor as u8), char::from(u8::from(follows_links))]);
+        key.push_str(named);
+        let usual = evidence.pattern_starts(&key, || self.bases(site).iter().flat_map(|base| below(base)).collect());
+        match self.base_in(path, site) {
+            Some(base) => usual.iter().cloned().chain(below(base)).collect::<Vec<_>>().into(),
+            None => usual,
+        }
+    }
+
+    /// Whether a path could match, as far as the pattern's last name shows. That settles most paths, and quickly.
+    fn may_match(&self, rest: &str, path: &str, reading: Reading) -> bool {
+        let last = path::name(rest.strip_suffix("/**").unwrap_or(rest));
+        let may_be_a_link = reading.wide && !reading.itself && !self.floats(reading) && glob::is_literal(last);
+        may_be_a_link || matches!(last, "" | "**" | "..") || path::names(path).any(|name| glob::matches(last, name))
+    }
+
+    /// The first result of `visit` on a track that comes near `path`: it starts above it or, if `or_below`, below it.
+    fn on_tracks<T>(&self, rest: &str, place: Where, or_below: bool, visit: impl Fn(&Track) -> Option<T>) -> Option<T> {
+        let Where { path, remote, evidence, reading } = place;
         let floats = self.floats(reading);
-        let globs: Vec<&str> = floats.then_some("**").into_iter().chain(path::names(rest)).collect();
+        let globs = || floats.then_some("**").into_iter().chain(path::names(rest));
         if let Some(unplaced) = path.strip_prefix(path::ANYWHERE) {
+            let globs: Vec<&str> = globs().collect();
             // Only a name that was spelled out is evidence, and only for a pattern that holds anywhere.
             let spelled = globs.first() == Some(&"**")
                 && globs.iter().any(|glob| !glob.trim_matches('*').is_empty())
                 && unplaced.contains('/');
-            return if spelled || (reading.unknown && self.anchor == Anchor::Root && globs == ["**"]) {
-                vec![Track { base: "/".to_owned(), globs }]
-            } else {
-                Vec::new()
-            };
+            let is_any = reading.unknown && self.anchor == Anchor::Root && globs == ["**"];
+            return if spelled || is_any { visit(&Track { base: "/", globs }) } else { None };
         }
-        let (named, globs) =
-            globs.split_at_checked(globs.iter().take_while(|name| glob::is_literal(name)).count()).unwrap_or_default();
-        let mut bases: Vec<String> =
-            self.bases(site, path, remote).iter().map(|base| path::join(base, &named.join("/"))).collect();
-        // The protected path may itself be a link, and be reached by its real name.
-        if !remote && !named.is_empty() && !reading.itself && reading.wide {
-            bases = bases.iter().flat_map(|base| site.spellings(base)).collect();
-        }
-        bases.into_iter().map(|base| Track { base, globs: globs.to_vec() }).collect()
+        let named = if floats { "" } else { plain_start(rest) };
+        let starts = self.starts(named, evidence, path, remote, reading);
+        let is_near =
+            |start: &&String| path::below(start, path).is_some() || (or_below && path::below(path, start).is_some());
+        let track = |base| Track { base, globs: globs().skip(path::names(named).count()).collect() };
+        starts.iter().filter(is_near).find_map(|start| visit(&track(start)))
     }
 
     /// Whether one path matches. Outside `if`, `p/**` takes in `p` too.
     pub fn matches(&self, path: &str, remote: bool, evidence: &Evidence, reading: Reading) -> bool {
         let site = evidence.site;
         let (path, rest) = (site.platform.fold(path), site.platform.fold(&self.rest));
-        self.tracks(&rest, site, &path, remote, reading).iter().any(|track| {
-            let Some((positions, above)) = path::below(&track.base, &path).map(|relative| track.follow(relative))
-            else {
-                return false;
-            };
+        let fits = |track: &Track| {
+            let (positions, above) = track.follow(path::below(track.base, &path)?);
             let is_container =
                 !reading.wide && track.globs.last() == Some(&"**") && positions >> (track.globs.len() - 1) & 1 == 1;
-            track.is_done(positions)
+            let matches = track.is_done(positions)
                 || (above && !reading.itself)
-                || (is_container && track.globs.len() == 1)
-                || (is_container && reading.itself)
-        })
+                || (is_container && (track.globs.len() == 1 || reading.itself));
+            matches.then_some(())
+        };
+        self.may_match(&rest, &path, reading)
+            && self.on_tracks(&rest, Where { path: &path, remote, evidence, reading }, false, fits).is_some()
     }
 
     /// A path that matches and that `wanted` accepts: the target's own, or one inside it.
@@ -231,9 +281,10 @@ impl PathPattern {
         let partial = !target.is_whole()
             && (target.extent == Extent::Contents || reading.itself)
             && (target.how != How::Discard || target.extent == Extent::Contents);
-        let own = if partial { format!("{}/{UNKNOWN}", path.trim_end_matches('/')) } else { path.to_owned() };
         let within = |found: &str| self.matches(found, target.remote, evidence, reading) && wanted(found);
-        if self.matches(path, target.remote, evidence, reading) && within(&own) {
+        if self.matches(path, target.remote, evidence, reading)
+            && (if partial { within(&format!("{}/{UNKNOWN}", path.trim_end_matches('/'))) } else { wanted(path) })
+        {
             return Some(path.to_owned());
         } else if target.extent == Extent::One {
             return None;
@@ -241,8 +292,8 @@ impl PathPattern {
             return evidence.loss(target).files.into_iter().map(|(_, file)| file).find(|file| within(file));
         }
         let (folded, rest) = (site.platform.fold(path), site.platform.fold(&self.rest));
-        self.tracks(&rest, site, &folded, target.remote, reading).iter().find_map(|track| {
-            let (start, positions) = match (path::below(&track.base, &folded), path::below(&folded, &track.base)) {
+        self.on_tracks(&rest, Where { path: &folded, remote: target.remote, evidence, reading }, true, |track| {
+            let (start, positions) = match (path::below(track.base, &folded), path::below(&folded, track.base)) {
                 (Some(relative), _) => ("", track.follow(relative).0),
                 (_, Some(down)) => (down, track.with_skips(1)),
                 _ => return None,

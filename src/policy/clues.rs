@@ -1,7 +1,5 @@
 //! The quick test of which of the packs' rules a call could match.
 
-use std::borrow::Cow;
-
 use super::packs::{Entry, Key};
 use crate::host::Site;
 use crate::model::{Access, Effects, Extent, Marks, Request};
@@ -12,10 +10,26 @@ use crate::{glob, path, secret};
 /// It may point to a rule that does not match, but never misses one that does.
 pub struct Clues<'c> {
     words: Vec<&'static str>,
-    /// The names of the programs, each once.
-    programs: Vec<&'c str>,
+    /// A bit for the first byte of each program's name.
+    initials: u128,
+    /// For each way of touching a path, all such paths as one text. `None` if a folder's contents are among them.
+    paths: Vec<(Access, Option<String>)>,
     effects: &'c Effects,
     site: &'c Site<'c>,
+}
+
+fn paths_by_access(effects: &Effects, site: &Site) -> Vec<(Access, Option<String>)> {
+    let mut found = Vec::new();
+    for access in [Access::Read, Access::Write, Access::Delete] {
+        let targets = || effects.list.iter().filter_map(|effect| effect.target()).filter(|it| it.access == access);
+        if targets().any(|target| target.extent != Extent::One) {
+            found.push((access, None));
+        } else if targets().next().is_some() {
+            let all: String = targets().flat_map(|target| &target.paths).map(String::as_str).collect();
+            found.push((access, Some(site.platform.fold(&all).into_owned())));
+        }
+    }
+    found
 }
 
 impl<'c> Clues<'c> {
@@ -44,10 +58,9 @@ impl<'c> Clues<'c> {
         }
         note("masked", writes && request.outgoing_texts().any(|text| secret::markers(text) > 0));
         note("changes", writes || deletes || !effects.writes_are_known() || request.command().is_none());
-        let mut programs: Vec<&str> = effects.commands.iter().map(|command| command.name.as_str()).collect();
-        programs.sort_unstable();
-        programs.dedup();
-        Self { words, programs, effects, site }
+        let first_bytes = effects.commands.iter().filter_map(|command| command.name.bytes().next());
+        let initials = first_bytes.fold(0, |bits, initial| bits | 1 << (initial & 0x7f));
+        Self { words, initials, paths: paths_by_access(effects, site), effects, site }
     }
 
     pub fn point_to(&self, entry: &Entry) -> bool {
@@ -61,7 +74,7 @@ impl<'c> Clues<'c> {
     }
 
     fn point_to_command(&self, program: &str, second: Option<&str>) -> bool {
-        if !self.programs.iter().any(|name| name.as_bytes().first() == program.as_bytes().first()) {
+        if program.bytes().next().is_none_or(|initial| self.initials >> (initial & 0x7f) & 1 == 0) {
             return false;
         }
         let second = second.filter(|word| glob::is_literal(word) && !word.starts_with('-'));
@@ -75,24 +88,18 @@ impl<'c> Clues<'c> {
     }
 
     fn point_to_path(&self, accesses: &[Access], anchor: &str, text: &str) -> bool {
-        let targets = self.effects.list.iter().filter_map(|effect| effect.target());
-        let mut targets = targets.filter(|target| accesses.contains(&target.access)).peekable();
-        if targets.peek().is_none() {
-            return false;
-        }
-        let clues = self.path_clues(anchor, text);
-        let has_clue = |path: &str| clues.iter().any(|clue| self.site.platform.fold(path).contains(clue.as_ref()));
-        targets.any(|target| target.extent != Extent::One || target.paths.iter().any(|path| has_clue(path)))
+        let mut touched = self.paths.iter().filter(|(access, _)| accesses.contains(access));
+        touched.any(|(_, paths)| paths.as_ref().is_none_or(|paths| self.has_clue(paths, anchor, text)))
     }
 
-    /// Texts of which any matching path holds one.
-    fn path_clues<'p>(&self, anchor: &str, text: &'p str) -> Vec<Cow<'p, str>> {
-        let own: Vec<String> = match anchor {
-            "<binary>" => self.site.host.binary().into_iter().collect(),
-            "<policy>" => self.site.other_policy_files().collect(),
-            "<state>" => vec!["hookguard".to_owned()],
-            _ => return vec![self.site.platform.fold(text)],
-        };
-        own.iter().map(|file| self.site.platform.fold(path::name(file)).into_owned().into()).collect()
+    /// Whether the paths hold a text that any matching path holds.
+    fn has_clue(&self, paths: &str, anchor: &str, text: &str) -> bool {
+        let has = |text: &str| paths.contains(self.site.platform.fold(text).as_ref());
+        match anchor {
+            "<binary>" => self.site.host.binary().map_or(has(text), |file| has(path::name(&file))),
+            "<policy>" => self.site.other_policy_files().any(|file| has(path::name(&file))),
+            "<state>" => has("hookguard"),
+            _ => has(text),
+        }
     }
 }

@@ -1,0 +1,62 @@
+#!/usr/bin/env python3
+"""Write benches/order.ld, the linker script that puts the code of an ordinary call in one place. For Linux.
+
+It runs the hook under valgrind on the benchmark's commands, and lists the functions that ran. A function that has been
+renamed since is merely left where it was, so the script needs writing again only when the benchmark shows it.
+"""
+
+import argparse
+import collections
+import json
+import os
+import re
+import subprocess
+import tempfile
+from pathlib import Path
+
+from run import ROOT, Scratch, lay_out
+
+# The share of runs in which a function must be used, for each group in turn.
+SHARES = (0.6, 0.15, 0.03)
+LONGEST_PATTERN = 110
+
+
+def functions(scratch: Scratch, binary: str, event: str) -> set[str]:
+    """A pattern for the section of each Rust function that one run uses, without the hashes in its name."""
+    report = scratch.home / "profile"
+    options = ["--demangle=no", "--compress-strings=no", f"--callgrind-out-file={report}"]
+    with open(event) as stdin:
+        command = ["valgrind", "--tool=callgrind", *options, binary]
+        subprocess.run(command, stdin=stdin, env=scratch.env, capture_output=True, check=False)
+    patterns = set()
+    for name in re.findall(r"^fn=(_[ZR][\w$.]+)", report.read_text(), re.MULTILINE):
+        stem = re.sub(r"17h[0-9a-f]{16}E.*", "17h", name)
+        patterns.add(re.sub(r"Cs\w{9,11}?_", "Cs*_", stem)[:LONGEST_PATTERN].rstrip("*"))
+    return patterns
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("binary", type=os.path.abspath, help="a release build with CARGO_PROFILE_RELEASE_STRIP=false")
+    binary = parser.parse_args().binary
+    commands = [json.loads(line)["command"] for line in (ROOT / "benches/commands.jsonl").read_text().splitlines()]
+    uses: collections.Counter[str] = collections.Counter()
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Scratch(Path(folder).resolve())
+        lay_out(scratch)
+        for number, command in enumerate(commands):
+            uses.update(functions(scratch, binary, scratch.event({"command": command})))
+            if number % 4 == 0:
+                after = scratch.event({"command": command}, "PostToolUse", tool_response={"stdout": "done\n"})
+                uses.update(functions(scratch, binary, after))
+    lines = ["/* Written by benches/order.py. */", "SECTIONS {", "  .text.ordinary : {"]
+    for share in SHARES:
+        group = sorted(pattern for pattern, count in uses.items() if count >= share * len(commands))
+        lines += ["    *(", *(f"      .text*.{pattern}*" for pattern in group), "    )"]
+        for pattern in group:
+            del uses[pattern]
+    (ROOT / "benches/order.ld").write_text("\n".join([*lines, "  }", "} INSERT BEFORE .text;", ""]))
+
+
+if __name__ == "__main__":
+    main()
