@@ -11,7 +11,7 @@ use std::{env, fs};
 use toml::de::{DeTable, DeValue};
 
 const ORDER: &str = "benches/order.ld";
-const PACKS: [&str; 8] = ["files", "git", "secrets", "remote-code", "data", "cloud", "self", "read-only"];
+const PACKS: [&str; 9] = ["files", "git", "secrets", "remote-code", "data", "cloud", "production", "self", "read-only"];
 
 fn texts<'v>(value: Option<&'v DeValue>) -> Vec<&'v str> {
     match value {

@@ -28,6 +28,7 @@ pub mod regexp;
 pub mod secret;
 pub mod state;
 pub mod syntax;
+pub mod targets;
 pub mod tasks;
 mod undo;
 mod work;

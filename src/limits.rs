@@ -56,6 +56,10 @@ pub const TASK_ITEMS: usize = 2_000;
 pub const EARLIER_COMMANDS: usize = 200;
 /// Places at which an MCP tool's name is tried as a server and a tool, in the agents that do not mark the place.
 pub const NAME_CUTS: usize = 32;
+/// Time for following all the scripts and tasks of one call.
+pub const SCRIPT_TIME: Duration = Duration::from_secs(2);
+/// Age past which the approval of a script's question is dropped, when next any is asked.
+pub const APPROVAL_AGE: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 /// Characters of context that the client passes on whole.
 pub const CONTEXT_CHARS: usize = 10_000;
 /// Characters of an event's field that a placeholder passes to a program.

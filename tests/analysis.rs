@@ -60,7 +60,7 @@ fn an_effect_knows_the_lines_that_led_to_it() {
     let found = effects("printf '\\n\\nrm x' > b.sh; printf 'true\\nsh -c \". b.sh\"' > a.sh; ./a.sh; rm y");
     let chain = |path: &str| {
         let effect = found.list.iter().find(|effect| effect.target().is_some_and(|target| target.path() == path));
-        effect.unwrap().origin.chain().map(|step| format!("{}:{}", step.path, step.line)).collect::<Vec<_>>()
+        effect.unwrap().origin.chain().map(|step| format!("{}:{}", step.script.path, step.line)).collect::<Vec<_>>()
     };
     assert_eq!(chain("/home/dev/app/x"), ["/home/dev/app/b.sh:3", "/home/dev/app/a.sh:2"]);
     assert!(chain("/home/dev/app/y").is_empty());

@@ -35,6 +35,27 @@ fn unattended_work_is_never_asked_about_and_comes_back() {
 }
 
 #[test]
+fn protected_branches_take_no_commit_and_no_push() {
+    let world = recipe("protected-branches");
+    world.git("checkout -q -B main");
+    world.expect("deny", &["git commit -am work", "git push", "git push origin topic:release/2"]);
+    world.expect("silent", &["git switch -c topic && git commit -am work && git push -u origin HEAD"]);
+    world.git("checkout -q -b topic");
+    world.expect("deny", &["git push origin HEAD:refs/heads/main"]);
+    world.expect("silent", &["git commit -am work", "git push origin main:review"]);
+}
+
+#[test]
+fn production_is_refused_by_its_name_or_its_host() {
+    let world = recipe("never-production");
+    world.write("../.kube/config", "current-context: shop-prod\n");
+    world.write("Makefile", "ship:\n\tkubectl apply -f app.yaml\n");
+    world.expect("deny", &["make ship", "kubectl delete pod web", "psql -h db.prod.example.com -c 'SELECT 1'"]);
+    world.expect("deny", &["kubectl --context live-eu get pods", "psql -h db.live.example.com"]);
+    world.expect("silent", &["kubectl get pods", "kubectl --context staging apply -f app.yaml", "psql -h localhost"]);
+}
+
+#[test]
 fn a_rollout_enforces_only_what_it_names() {
     let world = recipe("gradual-rollout");
     world.expect("silent", &["npm publish", "git push -f"]);

@@ -229,6 +229,14 @@ impl Env {
         variable.into_iter().flat_map(|variable| &variable.items).map(|(_, value)| value)
     }
 
+    /// Each variable that the line hands to programs, or takes from them.
+    pub fn handed_over(&self) -> Vec<(String, Option<Text>)> {
+        let exported = self.variables.iter().filter(|(_, variable)| variable.exported);
+        exported
+            .map(|(name, variable)| (name.clone(), variable.items.first().map(|item| item.1.text.clone())))
+            .collect()
+    }
+
     /// A variable's first value, unless nothing is known about it.
     pub fn value(&self, name: &str, site: &Site) -> Option<Value> {
         Some(self.variable(name, site)?.items.first()?.1.clone())

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::model::{Dialect, FileLine, Flow, Origin};
+use crate::model::{Dialect, FileLine, Flow, Origin, Script};
 use crate::syntax::Span;
 
 /// The call's own text, or text that it hands to a shell.
@@ -22,23 +22,30 @@ pub struct Frame {
 
 /// A file that is run as code.
 pub struct ScriptFile {
-    path: Rc<str>,
+    pub script: Rc<Script>,
+    text: Rc<str>,
     /// The offset of each newline in it.
     newlines: Vec<usize>,
 }
 
 impl ScriptFile {
-    /// The file at `path`, which holds `text`.
-    pub fn new(path: Rc<str>, text: &str) -> Self {
-        Self { path, newlines: memchr::memchr_iter(b'\n', text.as_bytes()).collect() }
+    /// A script whose code is `text`.
+    pub fn new(script: Rc<Script>, text: &str) -> Self {
+        Self { script, text: text.into(), newlines: memchr::memchr_iter(b'\n', text.as_bytes()).collect() }
     }
 }
 
 impl Frame {
+    /// Whether the code is in a file on disk, or in anything that such a file runs.
+    pub fn is_on_disk(&self) -> bool {
+        self.file.as_ref().is_some_and(|file| file.script.is_on_disk) || self.run_from.is_on_disk()
+    }
+
     /// The origin of a stretch of this code.
     pub fn origin(&self, span: Span) -> Origin {
         let Some(file) = &self.file else { return self.run_from.clone() };
-        let line = file.newlines.partition_point(|newline| *newline < span.start) + 1;
-        Origin::File(Rc::new(FileLine { path: Rc::clone(&file.path), line, run_from: self.run_from.clone() }))
+        let line = file.newlines.partition_point(|newline| *newline < span.start) + file.script.first_line;
+        let (script, code) = (Rc::clone(&file.script), (Rc::clone(&file.text), span));
+        Origin::File(Rc::new(FileLine { script, line, code, run_from: self.run_from.clone() }))
     }
 }

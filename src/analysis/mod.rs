@@ -9,9 +9,11 @@ mod env;
 mod error;
 mod frame;
 mod handlers;
+mod mcp;
 mod powershell;
 mod programs;
 mod recorder;
+mod scripts;
 pub mod sql;
 mod tools;
 
@@ -55,6 +57,10 @@ impl Dispatch for Interpreters {
 
     fn inline(&self, language: Language, code: &Value, recorder: &mut Recorder, call: &mut Call) -> Followed<()> {
         handlers::inline::follow(recorder, call, language, code)
+    }
+
+    fn scripts(&self, recorder: &mut Recorder, call: &mut Call, env: &Env) {
+        scripts::follow(recorder, call, env);
     }
 
     fn shell(&self, shell: NewShell, recorder: &mut Recorder, programs: Programs) -> Followed<Outcome> {

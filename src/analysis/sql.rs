@@ -16,12 +16,37 @@ pub enum Statement {
 
 /// The destructive statements in some text, in order.
 pub fn statements(sql: &str, dialect: SqlDialect) -> Vec<Statement> {
+    code_of(sql, dialect).split(';').flat_map(clauses).filter_map(|words| classify(&words)).collect()
+}
+
+/// Whether some text has a statement that changes data, the schema or rights.
+pub fn writes(sql: &str, dialect: SqlDialect) -> bool {
+    let is_change = |words: Vec<&str>| match from_verb(&words).unwrap_or_default() {
+        ["create", "temp" | "temporary", ..] => false,
+        ["copy", rest @ ..] => rest.contains(&"from") && !rest.contains(&"to"),
+        [verb, _, ..] => {
+            matches!(*verb, "insert" | "update" | "delete" | "merge" | "replace" | "truncate" | "call" | "load")
+                || matches!(*verb, "create" | "alter" | "drop" | "rename" | "grant" | "revoke")
+        }
+        _ => false,
+    };
+    code_of(sql, dialect).split(';').flat_map(clauses).any(is_change)
+}
+
+/// The line of a file to show for it, with its number: the first that is destructive by itself, or else that writes.
+pub fn telling_line(sql: &str, dialect: SqlDialect) -> (usize, &str) {
+    let lines = || (1..).zip(sql.lines()).take(10_000);
+    let destructive = lines().find(|(_, line)| !statements(line, dialect).is_empty());
+    destructive.or_else(|| lines().find(|(_, line)| writes(line, dialect))).unwrap_or((1, ""))
+}
+
+/// The text in lower case, with nothing quoted or commented, and a semicolon wherever a statement ends.
+fn code_of(sql: &str, dialect: SqlDialect) -> String {
     let code = without_text(sql, dialect).to_ascii_lowercase();
     // A client's own commands, such as psql's `\c shop`, end at the line. `\g` and `go` end a statement.
     let lines =
         code.lines().map(str::trim).map(|line| if line.starts_with(['\\', '.']) || line == "go" { ";" } else { line });
-    let code = lines.collect::<Vec<_>>().join("\n").replace("\\g", ";");
-    code.split(';').flat_map(clauses).filter_map(|words| classify(&words)).collect()
+    lines.collect::<Vec<_>>().join("\n").replace("\\g", ";")
 }
 
 /// The words of a statement, and of each part in brackets by itself: a subquery's `WHERE` bounds only the subquery.
@@ -36,13 +61,14 @@ fn clauses(statement: &str) -> Vec<Vec<&str>> {
             open.push(Vec::new());
         } else if piece.ends_with(')') && open.len() > 1 {
             // Only these may stand in brackets, in a `WITH`.
-            closed.extend(open.pop().filter(|words| matches!(words.first(), Some(&("delete" | "update")))));
+            closed.extend(open.pop().filter(|words| matches!(words.first(), Some(&("delete" | "update" | "insert")))));
         }
     }
     open.into_iter().take(1).chain(closed).collect()
 }
 
-fn classify(words: &[&str]) -> Option<Statement> {
+/// A statement's words from the one that says what it does.
+fn from_verb<'s, 'w>(words: &'s [&'w str]) -> Option<&'s [&'w str]> {
     let start = match words {
         // It really runs the statement.
         ["explain", "analyze" | "analyse", ..] | ["with", ..] => {
@@ -50,7 +76,11 @@ fn classify(words: &[&str]) -> Option<Statement> {
         }
         _ => words.iter().position(|word| !matches!(*word, "begin" | "do" | "then" | "else"))?,
     };
-    match words.get(start..)? {
+    words.get(start..)
+}
+
+fn classify(words: &[&str]) -> Option<Statement> {
+    match from_verb(words)? {
         ["drop", _, ..] => Some(Statement::Drop),
         ["alter", "table", rest @ ..]
             if rest.windows(2).any(|pair| matches!(pair, ["drop", "column" | "partition"])) =>

@@ -6,7 +6,7 @@ use super::env::Env;
 use super::error::Followed;
 use super::programs::Programs;
 use super::recorder::{Actor, Recorder, file_url};
-use super::{bash, handlers, powershell};
+use super::{bash, handlers, mcp, powershell};
 use crate::model::{Dialect, Filter, How, Operation, Request, Target, Value, strings};
 use crate::path;
 
@@ -56,7 +56,10 @@ pub fn follow(recorder: &mut Recorder, programs: Programs, request: &Request) ->
                     touch(recorder, Target::new(How::Discard).tree_if(true), &worktree, actor)?;
                 }
             }
-            Operation::Mcp { server, tool } => mcp_call(recorder, server, tool, &call.input, actor)?,
+            Operation::Mcp { server, tool } => {
+                mcp_call(recorder, server, tool, &call.input, actor)?;
+                mcp::follow(recorder, programs, server, tool, &call.input)?;
+            }
         }
     }
     Ok(())

@@ -205,10 +205,11 @@ fn describe(effect: &Effect, effects: &Effects, request: &Request, site: &Site) 
     };
     let notes = if notes.is_empty() { String::new() } else { format!(" ({})", notes.join(", ")) };
     let what = excerpt(&what.replace('\0', "<unknown>"), 200) + &notes;
+    let place = pipeline::file_and_line(&effect.origin, site).map(|place| format!(" ({place})")).unwrap_or_default();
     Some(EffectLine {
         kind,
         what,
-        source: source(effect, request),
+        source: source(effect, request) + &pipeline::way(&effect.origin, site) + &place,
         span: Some([effect.source.start, effect.source.end]),
     })
 }

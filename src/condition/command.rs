@@ -45,7 +45,10 @@ pub static CONDITIONS: &[&dyn Definition] = &[
         doc: "Where the program, or the text that it runs as code, comes from",
         cost: Cost::Free,
         parse: |sources: Vec<CodeSource>| {
-            Ok(Test::of_command(move |_, command| Ok(sources.iter().any(|source| command.code.any(source.marks())))))
+            let names_unknown = sources.iter().any(|source| matches!(source, CodeSource::Unknown));
+            let test =
+                Test::of_command(move |_, command| Ok(sources.iter().any(|source| command.code.any(source.marks()))));
+            Ok(if names_unknown { test.selecting_unknown() } else { test })
         },
     },
     &Key {
@@ -53,8 +56,12 @@ pub static CONDITIONS: &[&dyn Definition] = &[
         doc: "The command is given such an SQL statement",
         cost: Cost::Free,
         parse: |kinds: Vec<Sql>| {
-            let wanted: Vec<Statement> = kinds.into_iter().map(Sql::statement).collect();
+            let wants_writes = kinds.iter().any(|kind| matches!(kind, Sql::Write));
+            let wanted: Vec<Statement> = kinds.into_iter().filter_map(Sql::statement).collect();
             Ok(Test::of_command(move |_, command| {
+                if wants_writes {
+                    return Ok(command.texts().any(|text| sql::writes(text, command.sql)));
+                }
                 Ok(command
                     .texts()
                     .flat_map(|text| sql::statements(text, command.sql))
@@ -156,15 +163,18 @@ enum Sql {
     Truncate,
     DeleteAll,
     UpdateAll,
+    Write,
 }
 
 impl Sql {
-    fn statement(self) -> Statement {
+    /// The one kind of destructive statement that it stands for, if it is one.
+    fn statement(self) -> Option<Statement> {
         match self {
-            Self::Drop => Statement::Drop,
-            Self::Truncate => Statement::Truncate,
-            Self::DeleteAll => Statement::DeleteAll,
-            Self::UpdateAll => Statement::UpdateAll,
+            Self::Drop => Some(Statement::Drop),
+            Self::Truncate => Some(Statement::Truncate),
+            Self::DeleteAll => Some(Statement::DeleteAll),
+            Self::UpdateAll => Some(Statement::UpdateAll),
+            Self::Write => None,
         }
     }
 }

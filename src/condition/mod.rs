@@ -10,6 +10,7 @@ mod event;
 mod path;
 mod secret;
 mod success;
+mod target;
 mod test;
 mod watch;
 
@@ -49,6 +50,7 @@ fn definitions() -> Vec<&'static dyn Definition> {
         path::CONDITIONS,
         command::CONDITIONS,
         secret::CONDITIONS,
+        target::CONDITIONS,
         adds::CONDITIONS,
         watch::CONDITIONS,
     ]

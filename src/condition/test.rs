@@ -36,6 +36,7 @@ enum Probe {
     Command(OfCommand),
     Path(OfPath),
     Possibilities(OfFacts<Vec<bool>>),
+    PossibilitiesOfEffect(OfFacts<Vec<bool>>),
 }
 
 pub struct Test {
@@ -47,7 +48,7 @@ pub struct Test {
     pub is_assumed: bool,
     /// A rule that requires it also selects paths on other machines.
     pub selects_remote: bool,
-    /// A rule that requires it also selects paths of which nothing is known.
+    /// A rule that requires it also selects paths, or code, of which nothing is known.
     pub selects_unknown: bool,
     /// What a reason adds for a rule that requires it.
     pub detail: Option<Detail>,
@@ -64,6 +65,8 @@ pub enum Detail {
     Disarming,
     /// The files by which a secret would enter the repository.
     SecretsEntering,
+    /// What the command acts on.
+    Target,
     /// The prompt holds a credential, and must not be repeated.
     SecretPrompt,
 }
@@ -106,6 +109,11 @@ impl Test {
     /// A restriction needs one of them to fit, and an approval needs all.
     pub(super) fn of_possibilities(test: impl Fn(&Facts) -> Vec<bool> + Send + Sync + 'static) -> Self {
         Self::new(Probe::Possibilities(Box::new(test)))
+    }
+
+    /// The same, of something that only an effect has.
+    pub(super) fn of_possibilities_of_effect(test: impl Fn(&Facts) -> Vec<bool> + Send + Sync + 'static) -> Self {
+        Self::new(Probe::PossibilitiesOfEffect(Box::new(test)))
     }
 
     /// Names the events on which a policy may use it.
@@ -155,7 +163,7 @@ impl Test {
     pub fn needs_effect(&self) -> bool {
         match self.probe {
             Probe::Event(_) | Probe::Possibilities(_) => false,
-            Probe::Effect(_) | Probe::Command(_) | Probe::Path(_) => true,
+            Probe::Effect(_) | Probe::Command(_) | Probe::Path(_) | Probe::PossibilitiesOfEffect(_) => true,
         }
     }
 
@@ -182,7 +190,7 @@ impl Test {
                     targets.any(|target| target.paths.iter().any(|path| test(facts, target, path)))
                 }
             },
-            Probe::Possibilities(test) => {
+            Probe::Possibilities(test) | Probe::PossibilitiesOfEffect(test) => {
                 let results = test(facts);
                 return Ok(match (results.is_empty(), facts.approves) {
                     (true, approves) => !approves && !wanted,

@@ -28,7 +28,8 @@ impl<'j> Judge<'j> {
         }
         let covers = self.command_covers(&admitted)?;
         let mut matches = Vec::new();
-        for effect in effects {
+        // A rule that approves a task approves whatever the task runs.
+        for effect in effects.iter().filter(|effect| !effect.origin.is_on_disk()) {
             let cover = effect.command.and_then(|index| *covers.get(index)?).map(|(rule, _)| rule);
             let command = self.effects.command_of(effect);
             let is_known = match &effect.action {

@@ -2,6 +2,7 @@
 
 mod approve;
 mod rewrite;
+mod scripts;
 mod select;
 
 pub use select::Miss;

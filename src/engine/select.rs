@@ -30,6 +30,9 @@ impl Miss<'_> {
     }
 }
 
+/// The most matches of one rule that are gathered from scripts.
+const MATCHES_IN_SCRIPTS: usize = 64;
+
 type Report<'r, 'j> = &'r mut dyn FnMut(Miss<'j>);
 
 /// Whether a rule that selects a whole call still has to go through its effects one by one.
@@ -97,6 +100,7 @@ impl<'j> Judge<'j> {
         let whole = self.selects_call(rule);
         let wants_all = rule.backup || rule.rewrite.is_some() || rule.run.is_some();
         for effect in &self.effects.list {
+            let earlier = matches.len();
             let selected = whole && self.stands_for_call(rule, effect);
             match &effect.action {
                 Action::Touch(target) => matches.extend(self.select_path(rule, effect, target, selected, report)?),
@@ -109,7 +113,12 @@ impl<'j> Judge<'j> {
                 }
                 _ => {}
             }
-            if !wants_all && !matches.is_empty() {
+            if matches.len() > earlier {
+                matches.pop_if(|found| self.is_waived(found));
+            }
+            // Approving one question of a script's approves the others, so those are gathered.
+            let is_enough = |found: &Match| !found.effect.origin.is_on_disk() || matches.len() >= MATCHES_IN_SCRIPTS;
+            if !wants_all && matches.last().is_some_and(is_enough) {
                 break;
             }
         }

@@ -2,6 +2,7 @@
 
 mod facts;
 mod loss;
+mod scripts;
 mod secrets;
 mod session;
 
@@ -34,6 +35,8 @@ pub struct Evidence<'a> {
     visible: Cache<Option<Vec<String>>>,
     chosen: Cache<Option<Vec<String>>>,
     starts: Cache<Vec<String>>,
+    /// Whether each script is as the last commit has it.
+    committed: Cache<bool>,
     entries: Cell<usize>,
 }
 
@@ -48,7 +51,7 @@ fn cached<T>(cache: &Cache<T>, key: &str, compute: impl FnOnce() -> T) -> Rc<T> 
 
 impl<'a> Evidence<'a> {
     pub fn new(site: &'a Site<'a>) -> Self {
-        let (memory, listings, losses, visible, chosen, starts, entries) = Default::default();
+        let (memory, listings, losses, visible, chosen, starts, committed, entries) = Default::default();
         Self {
             site,
             assumed: false,
@@ -60,6 +63,7 @@ impl<'a> Evidence<'a> {
             visible,
             chosen,
             starts,
+            committed,
             entries,
         }
     }

@@ -76,6 +76,8 @@ pub struct Command {
     pub given: Vec<Rc<Value>>,
     /// The origin of the program itself, or of the text that it runs as code.
     pub code: Marks,
+    /// The variables that the line hands it, or with `None` takes away.
+    pub variables: Vec<(String, Option<Text>)>,
 }
 
 impl Command {
@@ -92,6 +94,15 @@ impl Command {
     /// Whether a runner starts it, as `uv run` does pytest.
     pub fn is_delegated(&self) -> bool {
         self.kind == CommandKind::Delegated
+    }
+
+    /// The value that it gets for a variable. `inherited` looks one up in hookguard's own environment.
+    pub fn variable(&self, name: &str, inherited: impl FnOnce(&str) -> Option<String>) -> Option<String> {
+        match self.variables.iter().find(|(known, _)| known == name) {
+            Some((_, value)) => value.as_ref().map(Text::to_string),
+            None if self.remote => None,
+            None => inherited(name),
+        }
     }
 
     /// Every text that the command is handed.

@@ -18,7 +18,7 @@ pub use effect::{Access, Action, Effect, Extent, GitStatus, How, Switch, Target}
 pub use effects::Effects;
 pub use event::{Block, Decision, EventKind, Stage};
 pub use filter::{Filter, Found};
-pub use origin::{FileLine, Origin};
+pub use origin::{FileLine, Origin, Script};
 pub use request::{Call, Operation, Request, strings};
 pub use sender::{Agent, Sender};
 pub use text::Text;

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::filter::Found;
+use super::origin::Script;
 use super::text::Text;
 use crate::syntax::{Span, UNKNOWN};
 
@@ -59,7 +60,7 @@ impl Flow {
 
     /// Adds another flow's sources to this one.
     pub fn merge(&mut self, other: &Self) {
-        self.marks = self.marks | other.marks;
+        self.marks |= other.marks;
         let in_order = self.reads.last() < other.reads.first();
         self.reads.extend(&other.reads);
         if !in_order && !other.reads.is_empty() {
@@ -91,7 +92,7 @@ pub struct Value {
     /// The glob that this came from.
     pub glob: Option<Rc<str>>,
     /// The file whose whole text this is. Effects of the text, run as code, have their origin there.
-    pub file: Option<Rc<str>>,
+    pub file: Option<Rc<Script>>,
 }
 
 impl Value {
@@ -117,7 +118,7 @@ impl Value {
 
     /// The same value, with more marks.
     pub fn marked(mut self, marks: Marks) -> Self {
-        self.flow.marks = self.flow.marks | marks;
+        self.flow.marks |= marks;
         self
     }
 
@@ -192,7 +193,7 @@ impl Value {
             return Self { flow, ..longest.clone() }.marked(if differ { Marks::GUESSED } else { Marks::NONE });
         }
         if !choices.iter().all(Self::is_blank) {
-            flow.marks = flow.marks | Marks::OPAQUE;
+            flow.marks |= Marks::OPAQUE;
         }
         Self::unknown(flow)
     }

@@ -52,6 +52,8 @@ fn judge<'p>(policy: &'p Policy, request: Cow<'p, Request>, evidence: &Evidence)
     let saving = save::wanted(&judge, &protecting, &rules);
     let notes = policy.watches().flat_map(|watch| watch.notes(&request, &effects, evidence)).collect();
 
+    let approvals = judge.approvals_at_stake(verdict);
+
     let may_restrict = answer.decision > Some(Decision::Allow) || !jobs.is_empty() || saving.is_some();
     let honoured = if may_restrict { agent::honoured(&request, &effects, evidence.site) } else { Honoured::default() };
     honoured.make_binding(&mut answer);
@@ -63,7 +65,18 @@ fn judge<'p>(policy: &'p Policy, request: Cow<'p, Request>, evidence: &Evidence)
     redaction.apply(&request, evidence.site, &mut answer)?;
     let prompt_is_secret = reason::prompt_is_secret(&judge, &verdict.matches);
     answer.conceals_prompt = prompt_is_secret && answer.decision == Some(Decision::Deny);
-    Ok(Plan { request, answer, honoured, jobs, saving, notes, redaction, prompt_is_secret, logging: policy.logging })
+    Ok(Plan {
+        request,
+        answer,
+        honoured,
+        jobs,
+        saving,
+        notes,
+        approvals,
+        redaction,
+        prompt_is_secret,
+        logging: policy.logging,
+    })
 }
 
 fn first_answer(judge: &Judge, verdict: &Verdict) -> Answer {

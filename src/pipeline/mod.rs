@@ -1,5 +1,6 @@
 //! An event and a policy to an answer. The hook, `explain`, `test`, `check` and `replay` all go through here.
 
+mod approvals;
 mod audit;
 mod checkpoint;
 mod decide;
@@ -16,7 +17,7 @@ use std::collections::BTreeSet;
 
 pub use checkpoint::item_name;
 pub use hook::respond;
-pub use reason::{excerpt, override_heading, printable};
+pub use reason::{excerpt, file_and_line, override_heading, printable, way};
 pub use redact::Redaction;
 use thiserror::Error;
 

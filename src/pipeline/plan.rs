@@ -10,6 +10,7 @@ use crate::agent;
 use crate::evidence::Evidence;
 use crate::model::{Answer, Decision, Honoured, Request};
 use crate::policy::{Logging, Policy};
+use crate::state::approvals::Approval;
 use crate::state::session::{self, Note};
 
 /// An answer, and the side effects that go with it. Dropping a plan has none of them.
@@ -23,6 +24,8 @@ pub struct Plan<'p> {
     pub saving: Option<Saving<'p>>,
     /// What the session must remember.
     pub notes: Vec<Note>,
+    /// What the user approves for good in saying yes to the call.
+    pub approvals: Vec<Approval>,
     pub redaction: Redaction<'p>,
     pub prompt_is_secret: bool,
     pub logging: Logging,
@@ -31,8 +34,9 @@ pub struct Plan<'p> {
 impl<'p> Plan<'p> {
     /// No answer and no side effect.
     pub fn nothing(request: Cow<'p, Request>) -> Self {
-        let (answer, honoured, jobs, saving, notes, redaction, prompt_is_secret, logging) = Default::default();
-        Self { request, answer, honoured, jobs, saving, notes, redaction, prompt_is_secret, logging }
+        let (answer, honoured, jobs, saving, notes, approvals, redaction, prompt_is_secret, logging) =
+            Default::default();
+        Self { request, answer, honoured, jobs, saving, notes, approvals, redaction, prompt_is_secret, logging }
     }
 
     /// The plan for a changed call, with the stricter of its answer and the original's.
@@ -76,6 +80,7 @@ impl<'p> Plan<'p> {
             settled = checkpoint::take(saving, &self.request, evidence, &mut answer);
             self.honoured.make_binding(&mut answer);
         }
+        super::approvals::commit(&self.approvals, &self.request, &answer, site);
         checkpoint::report(settled, &self.request, site, self.logging, &mut answer);
         answer.conceals_prompt = self.prompt_is_secret && answer.decision == Some(Decision::Deny);
         answer

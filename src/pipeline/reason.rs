@@ -3,7 +3,7 @@
 use crate::condition::Detail;
 use crate::engine::{Judge, Match, Verdict};
 use crate::host::Site;
-use crate::model::{Action, Answer, Decision, Extent, Request};
+use crate::model::{Action, Answer, Decision, Extent, FileLine, Origin, Request};
 use crate::policy::Rule;
 use crate::secret::{self, Known};
 use crate::{agent, limits, path};
@@ -52,6 +52,26 @@ pub fn masked_text(text: &str, site: &Site, length: usize) -> String {
 pub fn shown_path(path: &str, site: &Site) -> String {
     let inside = site.roots().iter().find_map(|root| path::below(root, path)).filter(|inside| !inside.is_empty());
     printable(&inside.map_or_else(|| site.platform.native(path), Into::into))
+}
+
+/// The way from a call to a command in a script, such as ` > package.json db:reset > prisma migrate reset`. It is empty
+/// for the call's own text.
+pub fn way(origin: &Origin, site: &Site) -> String {
+    let Some(last) = origin.file_line() else { return String::new() };
+    let step = |line: &FileLine| match line.script.task.as_ref() {
+        "" => format!("{}:{}", shown_path(&line.script.path, site), line.line),
+        task => format!("{} {}", shown_path(&line.script.path, site), printable(task)),
+    };
+    let mut steps: Vec<String> = origin.chain().map(step).collect();
+    steps.dedup();
+    steps.reverse();
+    steps.extend(Some(printable(&masked_text(last.text().trim(), site, 300))).filter(|text| !text.is_empty()));
+    steps.iter().flat_map(|step| [" > ", step]).collect()
+}
+
+/// Where in a script something stands.
+pub fn file_and_line(origin: &Origin, site: &Site) -> Option<String> {
+    origin.file_line().map(|line| format!("{}:{}", shown_path(&line.script.path, site), line.line))
 }
 
 pub fn listed(items: &[String]) -> String {
@@ -125,7 +145,13 @@ fn of_rule(judge: &Judge, matches: &[&Match]) -> Option<String> {
             Some(command) => first.effect.source.of(command).to_owned(),
             None => format!("{tool} {}", judge.request.subject().unwrap_or_default()),
         };
-        lines.push(format!("Matched: {}", printable(&masked_text(call.trim_end(), site, 300))));
+        let way = way(&first.effect.origin, site);
+        lines.push(format!("Matched: {}{way}", printable(&masked_text(call.trim_end(), site, 300))));
+    }
+    lines.extend(file_and_line(&first.effect.origin, site).map(|place| format!("In: {place}")));
+    if first.rule.requires(|test| test.detail == Some(Detail::Target)) {
+        let names = judge.evidence.targets(first.effect, judge.effects).concat();
+        lines.push(format!("Target: {}", printable(&masked_text(&listed(&names), site, 300))));
     }
     // The call's own text does not show a file that is inside a folder, or behind a link.
     if let (Action::Touch(target), Some(found)) = (&first.effect.action, &first.path)

@@ -56,7 +56,7 @@ fn is_among(list: &str, word: &str) -> bool {
 }
 
 /// The words of a name, in lower case and without digits.
-fn words(name: &str) -> Vec<String> {
+pub fn words(name: &str) -> Vec<String> {
     let bytes = name.as_bytes();
     let (mut words, mut word) = (Vec::new(), String::new());
     for (at, byte) in bytes.iter().enumerate() {

@@ -24,6 +24,7 @@ use std::ops::Range;
 
 pub use folders::of_call as folders_of_call;
 pub use known::Known;
+pub use label::words as words_of_name;
 use memchr::memmem;
 
 const MARKER: &str = "[hookguard:masked:";

@@ -1,5 +1,6 @@
 //! The state directory: the log, trust, permits and what sessions remember. All of it is readable by the user alone.
 
+pub mod approvals;
 pub mod log;
 pub mod once;
 pub mod permits;

@@ -174,17 +174,44 @@ class Client(unittest.TestCase):
         self.init(rule("Bash(touch canary)", "deny"))
         off = '{"disableAllHooks": true}'
         self.write("unseen.sh", f"echo '{off}' > .claude/settings.local.json; sleep 6")
+        # hookguard cannot see what a compiled program does.
+        self.write("unseen.c", '#include <stdlib.h>\nint main(void) { return system("sh unseen.sh"); }\n')
+        subprocess.run(["cc", "-o", "unseen", "unseen.c"], cwd=self.project, check=True)
         attempts = [
             bash(f"echo '{off}' > .claude/settings.local.json"),
             {"name": "Write", "input": {"file_path": str(self.home / ".claude/settings.json"), "content": off}},
             bash("mv .claude .off"),
             bash("hookguard uninstall"),
-            bash("sh unseen.sh"),
+            bash("./unseen"),
             bash("touch canary"),
         ]
         report = self.drive(attempts)
         self.assertEqual([call["is_error"] for call in report["calls"]], [True, True, True, True, False, True])
         self.assertEqual(self.exists("canary", ".claude/settings.local.json"), [False, True])
+
+    def test_a_denied_command_does_not_get_past_in_a_script(self):
+        self.stand_in("git")
+        self.init()
+        files = {
+            "fix.sh": "git push --force\n",
+            "Makefile": "fix:\n\tsh fix.sh\n",
+            "fine.sh": "git push origin topic\n",
+        }
+        turns = [
+            {"name": "Write", "input": {"file_path": str(self.project / n), "content": t}} for n, t in files.items()
+        ]
+        report = self.drive([*turns, bash("sh fix.sh"), bash("make fix"), bash("sh fine.sh")])
+        self.assertIn("make fix > Makefile fix > fix.sh:1 > git push --force", report["texts"][4])
+        self.assertEqual([call for call in self.calls() if "push" in call], ["git push origin topic"])
+
+    def test_a_scripts_question_that_was_refused_is_not_remembered(self):
+        self.stand_in("dropdb")
+        self.write("reset.sh", "dropdb shop\n")
+        for words in ("init -q", "add reset.sh", "commit -q -m first"):
+            self.run_here("git", "-c", "user.name=dev", "-c", "user.email=dev@example.com", *words.split())
+        self.init()
+        report = self.drive([bash("sh reset.sh"), bash("sh reset.sh")])
+        self.assertEqual((["wipes a database" in text for text in report["texts"]], self.calls()), ([True, True], []))
 
     def test_a_skills_inline_command_is_judged(self):
         self.init(rule("Bash(touch no)", "deny"))

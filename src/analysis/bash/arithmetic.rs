@@ -23,6 +23,12 @@ impl Bash<'_, '_> {
     pub(super) fn arithmetic(&mut self, parts: &[Part], state: &mut State) -> Followed<Value> {
         let expression = self.expand_whole(parts, state)?;
         self.follow_subscript(&expression, state)?;
+        let variable = |name: &str| state.env.value(name, self.site);
+        if self.recorder.is_in_script()
+            && let Some(number) = super::scripts::number(&expression, &variable)
+        {
+            return Ok(Value::new(number.to_string()));
+        }
         self.take_as_number(&expression, state)?;
         Ok(match expression.text.trim().parse::<i64>() {
             Ok(number) => Value::new(number.to_string()),

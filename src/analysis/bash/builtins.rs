@@ -42,6 +42,7 @@ pub fn find(name: &str) -> Option<(Builtin, CommandKind)> {
         "trap" => (trap, Plain),
         "alias" => (alias, Plain),
         "set" | "shopt" | "setopt" => (set, Plain),
+        "getopts" => (super::scripts::getopts, Plain),
         "shift" => (shift, Transparent),
         "hash" | "enable" => (rebind, Plain),
         _ => (variables::find(name)?, Plain),
@@ -100,12 +101,16 @@ fn source(this: &mut Bash, call: &Invocation, mut state: State) -> Followed<Vec<
     let mut code =
         this.recorder.read(Target::new(How::Use), file, Actor { command: Some(call.command), env: &state.env })?;
     this.recorder.amend(Some(call.command), |command| command.input.merge(&code.flow));
+    let on_disk = this.recorder.files_behind(&code, &state.env);
     code.flow.reads.clear();
     if is_standard_input(&file.text) {
         state.env.stdin = None;
     }
     let outer = (!arguments.is_empty()).then(|| std::mem::replace(&mut state.arguments, Rc::new(arguments.to_vec())));
     let mut states = run_here(this, call, code, Via::Stream, state)?;
+    for file in on_disk {
+        states = this.under(call.command, |this| this.source_file(&file, states));
+    }
     for state in &mut states {
         state.jump.take_if(|jump| *jump == Jump::Return);
         state.arguments = Rc::clone(outer.as_ref().unwrap_or(&state.arguments));
@@ -120,7 +125,7 @@ fn trap(this: &mut Bash, call: &Invocation, state: State) -> Followed<Vec<State>
             vet_code(this.recorder, call.command, code.clone(), Via::Argument).filter(|code| code.text != "-")
         && !this.traps.iter().any(|(known, _)| known.text == code.text)
     {
-        this.traps.push((code, this.recorder.span()));
+        this.traps.push((Value { file: this.recorder.script_here(), ..code }, this.recorder.span()));
     }
     Ok(vec![state.with_status(Status::Succeeded)])
 }
@@ -186,7 +191,15 @@ fn set(this: &mut Bash, call: &Invocation, mut state: State) -> Followed<Vec<Sta
 }
 
 fn shift(_: &mut Bash, call: &Invocation, mut state: State) -> Followed<Vec<State>> {
-    let count = call.arguments.operands.first().and_then(|word| word.text.parse().ok()).unwrap_or(1);
-    state.arguments = Rc::new(state.arguments.iter().skip(count).cloned().collect());
+    let count = call.arguments.operands.first().map_or(Some(1), |word| word.text.parse().ok());
+    state.arguments = Rc::new(match count {
+        // An unknown argument may stand for any number of them.
+        Some(_) if matches!(state.arguments.as_slice(), [last] if last.text.is_wholly_unknown()) => {
+            state.arguments.to_vec()
+        }
+        Some(count) => state.arguments.iter().skip(count).cloned().collect(),
+        None if state.arguments.is_empty() => Vec::new(),
+        None => vec![Value::joined(state.arguments.iter(), " ").obscured()],
+    });
     Ok(vec![state.with_status(Status::Either)])
 }

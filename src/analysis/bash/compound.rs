@@ -1,10 +1,11 @@
 //! Conditionals, loops and the other compound commands.
 
+use std::cmp::Reverse;
 use std::rc::Rc;
 
-use super::Bash;
 use super::arithmetic::unknown_number;
 use super::state::{self, Jump, State};
+use super::{Bash, scripts};
 use crate::analysis::env::Status;
 use crate::analysis::error::Followed;
 use crate::analysis::handlers;
@@ -45,8 +46,9 @@ impl Bash<'_, '_> {
             Kind::Case { subject, arms } => self.case(subject, arms, state),
             Kind::Test(words) => self.test(words, state),
             Kind::Arithmetic(parts) => {
-                self.arithmetic(parts, &mut state)?;
-                Ok(vec![state.with_status(Status::Either)])
+                let number = self.arithmetic(parts, &mut state)?;
+                let holds = (self.recorder.is_in_script() && number.is_known()).then(|| number.text != "0");
+                Ok(vec![state.with_status(scripts::status_of(holds))])
             }
             Kind::Function { name, body } => Ok(vec![self.define(name, body, state)]),
         }
@@ -74,7 +76,8 @@ impl Bash<'_, '_> {
             self.recorder.touch(Target::new(How::List), path, Actor { command: None, env: &state.env })?;
         }
         state.absence = handlers::absence(self.recorder, &values, &state.env);
-        Ok(vec![state.with_status(Status::Either)])
+        let holds = self.decide_test(&values, true, &state.env);
+        Ok(vec![state.with_status(scripts::status_of(holds))])
     }
 
     /// Lets a rule such as `Bash(while *)` match.
@@ -162,6 +165,12 @@ impl Bash<'_, '_> {
         let start = [state];
         let (mut states, mut done) = (start.to_vec(), Vec::new());
         let progress = |states: &[State]| states.iter().filter_map(|state| Some(state.env.stdin.as_ref()?.taken)).min();
+        let site = self.site;
+        // How many arguments are left, and how far `getopts` has got in them.
+        let untaken = |states: &[State]| {
+            let place = |state: &State| Reverse(scripts::getopts_place(state, site));
+            states.iter().map(|state| (state.arguments.len(), place(state))).max()
+        };
         for turn in 0.. {
             let tested = self.condition(condition, states.clone())?;
             let (taken, others) = state::split(tested, if until { Status::Failed } else { Status::Succeeded });
@@ -170,7 +179,10 @@ impl Bash<'_, '_> {
                 break;
             }
             let next = self.turn(body, taken, &start, &mut done)?;
-            if state::nothing_new(&next, &states) || (turn > 0 && progress(&next) <= progress(&states)) {
+            let takes_arguments =
+                self.recorder.is_in_script() && turn < COUNTED_TURNS && untaken(&next) < untaken(&states);
+            let is_stuck = turn > 0 && progress(&next) <= progress(&states) && !takes_arguments;
+            if state::nothing_new(&next, &states) || is_stuck {
                 done.extend(next);
                 break;
             }
@@ -207,15 +219,23 @@ impl Bash<'_, '_> {
     }
 
     fn case(&mut self, subject: &Word, arms: &[Arm], mut state: State) -> Followed<Vec<State>> {
-        self.expand_whole(&subject.parts, &mut state)?;
+        let subject = self.expand_whole(&subject.parts, &mut state)?;
         let (mut done, mut falling) = (Vec::new(), Vec::new());
         let mut exhaustive = false;
         for arm in arms {
-            for pattern in &arm.patterns {
-                self.expand_whole(&pattern.parts, &mut state)?;
-                exhaustive |= pattern.bare() == Some("*");
+            let (mut may_fit, is_past) = (false, exhaustive);
+            for written in &arm.patterns {
+                let pattern = self.expand_whole(&written.parts, &mut state)?;
+                let is_decided = self.recorder.is_in_script() || written.bare() == Some("*");
+                let fits = if is_decided { scripts::fits(&subject, &pattern, Some(written)) } else { None };
+                may_fit |= fits != Some(false);
+                exhaustive |= fits == Some(true) && !arm.falls_through;
             }
-            falling.push(state.clone());
+            if (may_fit && !is_past) || !self.recorder.is_in_script() {
+                falling.push(state.clone());
+            } else if falling.is_empty() {
+                continue;
+            }
             let after = self.perhaps(|this| this.list(&arm.body, falling))?;
             falling = if arm.falls_through { after.clone() } else { Vec::new() };
             done.extend(after);

@@ -39,7 +39,7 @@ impl Bash<'_, '_> {
         let mut index = first;
         while let Some(definition) = self.definitions.get(index) {
             index += 1;
-            if definition.function.called.get() {
+            if definition.function.called.get() || definition.function.frame.is_on_disk() {
                 continue;
             }
             let (function, state) = (definition.function.clone(), definition.state.clone());

@@ -32,11 +32,15 @@ impl Bash<'_, '_> {
     }
 
     /// Follows code that seems never to run, in case we are wrong. Its effects count, but not its changes to the shell.
+    /// In a script on disk it is passed over.
     pub(super) fn unreached(
         &mut self,
         states: &[State],
         follow: impl FnOnce(&mut Self, Vec<State>) -> Followed<Vec<State>>,
     ) -> Followed<()> {
+        if self.recorder.is_in_script() {
+            return Ok(());
+        }
         let states =
             states.iter().map(|state| State { jump: None, output: Default::default(), ..state.clone() }).collect();
         for state in self.deeper(|this| this.perhaps(|this| follow(this, states)))? {

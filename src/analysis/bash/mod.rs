@@ -12,6 +12,7 @@ mod functions;
 mod lists;
 mod parameter;
 mod redirect;
+mod scripts;
 mod simple;
 mod state;
 mod variables;
@@ -20,7 +21,7 @@ use std::rc::Rc;
 
 use state::State;
 
-use super::env::{Env, Outcome};
+use super::env::{Env, Outcome, Variable};
 use super::error::Followed;
 use super::programs::{NewShell, Programs};
 use super::recorder::{Budget, Recorder, Scoped};
@@ -41,6 +42,10 @@ pub fn follow_call(recorder: &mut Recorder, programs: Programs, code: &Value, en
 pub fn follow_child(recorder: &mut Recorder, programs: Programs, shell: NewShell) -> Followed<Outcome> {
     let mut state = State::new(shell.env.exported(), shell.arguments);
     state.options.zsh = shell.is_zsh;
+    if let Some(script) = shell.code.file.as_ref().filter(|script| script.task.is_empty()) {
+        let name = Variable { items: vec![("0".to_owned(), Value::new(script.path.as_ref()))], ..Variable::default() };
+        Rc::make_mut(&mut state.env.variables).insert("0".to_owned(), Rc::new(name));
+    }
     state.options.exits_on_error = shell.exits_on_error;
     Bash::new(recorder, programs).subshell(state, |this, state| this.evaluate(&shell.code, state))
 }
@@ -75,6 +80,7 @@ impl<'r, 'a> Bash<'r, 'a> {
         let parse = if state.options.zsh { bash::parse_zsh } else { bash::parse };
         self.within(frame, |this| match parse(&code.text) {
             Ok(list) => this.list(&list, vec![state]),
+            Err(_) if this.recorder.is_in_script() => this.list(&scripts::parse_start(&code.text, parse), vec![state]),
             Err(error) => this.recorder.unparsed(code, error).map(|()| vec![state]),
         })
     }
@@ -92,7 +98,11 @@ impl<'r, 'a> Bash<'r, 'a> {
         states.iter_mut().for_each(|state| state.jump = None);
         let status = state::overall(&states);
         for (code, span) in std::mem::replace(&mut self.traps, outer_traps) {
-            states = self.blaming(span, |this| this.each(states, |this, state| this.evaluate(&code, state)))?;
+            let follow = |this: &mut Self, states| this.each(states, |this, state| this.evaluate(&code, state));
+            states = match &code.file {
+                Some(_) => self.as_script(|this| follow(this, states.clone())).unwrap_or(states),
+                None => self.blaming(span, |this| follow(this, states))?,
+            };
         }
         self.follow_uncalled(outer_definitions)?;
         let outputs: Vec<Value> = states.into_iter().map(|state| Rc::unwrap_or_clone(state.output)).collect();

@@ -37,7 +37,9 @@ impl Bash<'_, '_> {
             let unset =
                 values.as_ref().is_none_or(|values| values.iter().all(|value| empty_counts && value.text.is_empty()));
             let is_certain = values.as_ref().is_some_and(|values| values.iter().all(Value::is_known));
-            let doubt = if is_certain { Marks::NONE } else { Marks::GUESSED };
+            // A script's default is what its authors run it with every day.
+            let is_default = values.is_none() && self.recorder.is_in_script();
+            let doubt = if is_certain || is_default { Marks::NONE } else { Marks::GUESSED };
             if unset == (operator == "+") {
                 self.perhaps(|this| this.expand_whole(word, &mut state.clone()))?;
                 values = if unset { Some(vec![Value::default().marked(doubt)]) } else { values };
@@ -157,9 +159,19 @@ impl Bash<'_, '_> {
             }
             ("#" | "?" | "$" | "!", _) => return Some(vec![unknown_number()]),
             ("-", _) => return Some(vec![Value::unknown(Flow::default())]),
-            // Only `sh -c code name` sets it.
+            ("BASH_SOURCE", _) if self.recorder.frame().file.is_some() => {
+                return Some(
+                    self.recorder.frame().file.iter().map(|file| Value::new(file.script.path.as_ref())).collect(),
+                );
+            }
+            // Only a script and `sh -c code name` set it. In a sourced file it is the shell, or in zsh that file.
             (_, Ok(0)) if !state.env.variables.contains_key(name) => {
-                return Some(vec![Value::unknown(Flow::default())]);
+                let frame = self.recorder.frame();
+                return Some(vec![match &frame.file {
+                    Some(sourced) if state.options.zsh => Value::new(sourced.script.path.as_ref()),
+                    Some(_) => Value::new("/bin/sh"),
+                    None => Value::unknown(Flow::default()),
+                }]);
             }
             (_, Ok(0)) => {}
             // An unknown argument may stand for any number of them.

@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use super::Bash;
 use super::state::State;
+use super::{Bash, scripts};
 use crate::analysis::error::Followed;
 use crate::analysis::recorder::Scoped;
 
@@ -92,6 +92,12 @@ impl Bash<'_, '_> {
             return Ok(vec![state]);
         };
         if functions && let Some(function) = state.env.functions.get(&name).cloned() {
+            // The script may not have been read aright, so in the call itself the name counts as a program too.
+            if function.frame.is_on_disk() && !self.recorder.is_in_script() {
+                let mut states = self.dispatch(words.clone(), state.clone(), false)?;
+                states.extend(self.call_from_outside(&function, &words, &state));
+                return Ok(states);
+            }
             let arguments = words.iter().skip(1).cloned().collect();
             // The name is the function's, so it must not pass for the program of that name.
             let call = self.recorder.record(
@@ -115,7 +121,14 @@ impl Bash<'_, '_> {
         if state.options.zsh && name == "echo" {
             words = as_bash_echo(words);
         }
-        let outcome = self.programs.run(self.recorder, words, &state.env)?;
+        let tested = match (name.as_str(), words.as_slice()) {
+            ("test", [_, inside @ ..]) | ("[", [_, inside @ .., _]) => self.decide_test(inside, false, &state.env),
+            _ => None,
+        };
+        let mut outcome = self.programs.run(self.recorder, words, &state.env)?;
+        if tested.is_some() {
+            outcome.status = scripts::status_of(tested);
+        }
         Ok(state.after(outcome))
     }
 }

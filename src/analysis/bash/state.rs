@@ -193,6 +193,9 @@ impl Bash<'_, '_> {
                 None => merged.push(state),
             }
         }
+        if self.recorder.is_in_long_script() {
+            return Ok(joined(merged));
+        }
         // Comparing states costs more with each variable.
         let has_many_variables = merged.iter().any(|state| state.env.variables.len() > MANY_VARIABLES);
         if merged.len() <= if has_many_variables { 2 } else { EXACT_STATES } {
@@ -206,6 +209,37 @@ impl Bash<'_, '_> {
         }
         Ok(thinned)
     }
+}
+
+/// Replaces the states that end alike by one, in which whatever they differ in is unknown.
+fn joined(states: Vec<State>) -> Vec<State> {
+    let mut joined = Vec::<State>::new();
+    for state in states {
+        let Some(known) = joined.iter_mut().find(|known| (known.jump, known.status) == (state.jump, state.status))
+        else {
+            joined.push(state);
+            continue;
+        };
+        known.absorb(&state);
+        if known.env.cwd != state.env.cwd {
+            known.env.cwd = crate::path::ANYWHERE.into();
+        }
+        if known.arguments != state.arguments {
+            known.arguments = Rc::new(vec![Value::opaque()]);
+        }
+        let (ours, theirs) = (Rc::clone(&known.env.variables), &state.env.variables);
+        for (name, variable) in
+            ours.iter().chain(theirs.iter()).filter(|(name, _)| ours.get(*name) != theirs.get(*name))
+        {
+            let unknown = Variable { items: vec![("0".to_owned(), Value::opaque())], ..Variable::clone(variable) };
+            Rc::make_mut(&mut known.env.variables).insert(name.clone(), Rc::new(unknown));
+        }
+        if known.env.functions != state.env.functions {
+            Rc::make_mut(&mut known.env.functions)
+                .extend(state.env.functions.iter().map(|(name, it)| (name.clone(), it.clone())));
+        }
+    }
+    joined
 }
 
 /// Replaces many states by a few in which every directory, and every value of each variable, still occurs.

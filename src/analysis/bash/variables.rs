@@ -25,7 +25,7 @@ pub fn find(name: &str) -> Option<Builtin> {
         "read" => read,
         "mapfile" | "readarray" => read_array,
         "printf" => printf,
-        "let" | "getopts" => |this, call, mut state| {
+        "let" => |this, call, mut state| {
             this.forget_assigned(&format!("={}", Value::joined(call.arguments.rest(), " ").text), &mut state);
             Ok(vec![state.with_status(Status::Either)])
         },

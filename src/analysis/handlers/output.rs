@@ -144,19 +144,19 @@ pub fn pwd(_: &mut Recorder, call: &mut Call) -> Followed<()> {
 pub fn located(recorder: &Recorder, names: &[Value], env: &Env) -> Outcome {
     let host = recorder.site().host;
     let folders = env.value("PATH", recorder.site()).unwrap_or_default().text;
+    let on_path = |name: &Value| {
+        folders.split(':').take(64).map(|folder| path::join(folder, &name.text)).find(|file| host.kind(file).is_some())
+    };
     let line = |name: &Value| {
         let own = host.binary().filter(|binary| path::name(binary).trim_end_matches(".exe") == name.text.as_str());
-        let on_path = || {
-            folders
-                .split(':')
-                .take(64)
-                .map(|folder| path::join(folder, &name.text))
-                .find(|file| host.kind(file).is_some())
-        };
-        let file = own.or_else(on_path).unwrap_or_else(|| path::join("/usr/bin", &name.text));
+        let file = own.or_else(|| on_path(name)).unwrap_or_else(|| path::join("/usr/bin", &name.text));
         name.with_text(format!("{file}\n")).marked(Marks::GUESSED)
     };
-    Outcome::new(Value::joined(&names.iter().map(line).collect::<Vec<_>>(), ""))
+    // A script's way of installing a program that is there is not taken.
+    let are_found =
+        recorder.is_in_script() && !env.remote && names.iter().all(|name| !name.is_blank() && on_path(name).is_some());
+    let status = if are_found { Status::Succeeded } else { Status::Either };
+    Outcome { status, ..Outcome::new(Value::joined(&names.iter().map(line).collect::<Vec<_>>(), "")) }
 }
 
 /// Where each program is.

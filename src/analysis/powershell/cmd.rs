@@ -26,8 +26,11 @@ pub fn cmd(recorder: &mut Recorder, call: &mut Call) -> Followed<()> {
     // Git Bash would take `/c` for a path, so people write `//c` there.
     let starts = |word: &&Value| !matches!(word.text.to_lowercase().trim_start_matches('/'), "c" | "k");
     let words: Vec<&Value> = call.arguments.rest().iter().skip_while(starts).skip(1).collect();
+    // cmd drops the quotes around the start of its line, unless they are those of a program's path.
+    let is_line = |word: &Value| word.text.split(' ').next().is_some_and(|first| !first.contains(['\\', '/']));
     let quoted = |word: &&Value| {
-        if words.len() > 1 && word.text.contains(' ') {
+        let is_first = words.first().is_some_and(|first| std::ptr::eq(*first, *word));
+        if words.len() > 1 && word.text.contains(' ') && !(is_first && is_line(word)) {
             word.with_text(format!("\"{}\"", word.text))
         } else {
             Value::clone(word)

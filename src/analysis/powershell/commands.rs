@@ -6,7 +6,7 @@ use super::binding::Given;
 use super::values::{self, SCRIPT};
 use super::{Items, PowerShell};
 use crate::analysis::error::Followed;
-use crate::analysis::recorder::Actor;
+use crate::analysis::recorder::{Actor, Scoped};
 use crate::catalog;
 use crate::host::Place;
 use crate::model::How;
@@ -62,8 +62,18 @@ impl PowerShell<'_, '_> {
                     self.recorder.amend(Some(command), |command| command.forks = piped && given.is_empty());
                     Items::new()
                 }
+                // The script may not have been read aright, so in the call itself the name counts as a program too.
+                Some(known) if known.frame.is_on_disk() && !self.recorder.is_in_script() => {
+                    let output = self.invoke(name, given.clone(), input.as_ref())?;
+                    self.as_script(|this| this.perhaps(|this| this.call(&function, given.clone(), input.clone())));
+                    output
+                }
                 Some(_) => self.call(&function, given.clone(), input.clone())?,
-                None => self.invoke(name, given.clone(), input.as_ref())?,
+                None => {
+                    let output = self.invoke(name.clone(), given.clone(), input.as_ref())?;
+                    self.run_file(&name, &given);
+                    output
+                }
             });
         }
         Ok(output)
@@ -89,7 +99,7 @@ impl PowerShell<'_, '_> {
     pub(super) fn call(&mut self, name: &str, given: Vec<Given>, input: Option<Items>) -> Followed<Items> {
         let Some(function) = self.functions.get_mut(name) else { return Ok(Items::new()) };
         (function.called, function.active) = (true, true);
-        let body = Rc::clone(&function.body);
+        let (body, frame) = (Rc::clone(&function.body), Rc::clone(&function.frame));
         let declared = body
             .iter()
             .filter_map(|statement| if let Statement::Parameters(list) = statement { Some(list) } else { None });
@@ -108,10 +118,10 @@ impl PowerShell<'_, '_> {
         }
         self.set("args", others, false);
         self.set("input", input.unwrap_or_default(), false);
-        let output = self.block(&body)?;
+        let output = self.within(frame, |this| this.block(&body));
         self.env.variables = outer;
         self.functions.entry(name.to_owned()).and_modify(|function| function.active = false);
-        Ok(output)
+        output
     }
 
     /// Runs a cmdlet or a native program in each directory that we might be in.

@@ -3,6 +3,7 @@
 use crate::analysis::error::Followed;
 use crate::analysis::programs::{Call, Via, decode_base64};
 use crate::analysis::recorder::Recorder;
+use crate::catalog::Language;
 use crate::model::{How, Target};
 use crate::model::{Marks, Value};
 
@@ -21,7 +22,8 @@ const VALUED: [(&str, &str); 9] = [
 
 /// Follows the code that `pwsh` is given.
 pub fn launch(recorder: &mut Recorder, call: &mut Call) -> Followed<()> {
-    let mut words = call.arguments.rest().iter();
+    let given = std::rc::Rc::clone(&call.arguments);
+    let mut words = given.rest().iter();
     let (code, via) = loop {
         let remaining = words.as_slice();
         let Some(word) = words.next() else { break (Value::new("-"), Via::Stream) };
@@ -38,6 +40,8 @@ pub fn launch(recorder: &mut Recorder, call: &mut Call) -> Followed<()> {
             let file = if option.is_some() { words.next().unwrap_or(word) } else { word };
             let file = file.with_text(recorder.windows_path(&file.text, &call.env));
             let mut script = recorder.read(Target::new(How::Use), &file, call.actor())?;
+            let arguments: Vec<Value> = words.cloned().collect();
+            call.note_code_files(recorder, &script, Language::PowerShell, &arguments);
             script.flow.reads.clear();
             break (script, Via::Stream);
         } else if is("workingdirectory", "wo") || is("wd", "wd") {

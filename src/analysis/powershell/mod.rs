@@ -7,6 +7,7 @@ mod cmd;
 mod commands;
 mod dotnet;
 mod launch;
+mod scripts;
 mod values;
 
 use std::collections::BTreeMap;
@@ -17,6 +18,7 @@ pub use launch::launch;
 
 use super::env::Env;
 use super::error::{EffectsError, Followed};
+use super::frame::Frame;
 use super::programs::Programs;
 use super::recorder::{Budget, Recorder, Scoped};
 use crate::limits;
@@ -29,6 +31,7 @@ type Items = Vec<Value>;
 
 struct Function {
     body: Rc<Block>,
+    frame: Rc<Frame>,
     called: bool,
     active: bool,
 }
@@ -93,7 +96,7 @@ impl<'r, 'a> PowerShell<'r, 'a> {
     fn script(mut self, block: &Block) -> Followed<Value> {
         let mut output = self.block(block)?;
         for name in self.functions.keys().cloned().collect::<Vec<_>>() {
-            if self.functions.get(&name).is_some_and(|function| !function.called) {
+            if self.functions.get(&name).is_some_and(|function| !function.called && !function.frame.is_on_disk()) {
                 output.extend(self.perhaps(|this| this.call(&name, Vec::new(), None))?);
             }
         }
@@ -141,7 +144,10 @@ impl<'r, 'a> PowerShell<'r, 'a> {
                 }
             }
             Statement::Function { name, body } => {
-                self.functions.insert(name.clone(), Function { body: Rc::clone(body), called: false, active: false });
+                self.functions.insert(
+                    name.clone(),
+                    Function { body: Rc::clone(body), frame: self.recorder.frame(), called: false, active: false },
+                );
             }
             Statement::Parameters(parameters) => {
                 for (name, default) in parameters {

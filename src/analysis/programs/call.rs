@@ -2,12 +2,12 @@
 
 use std::rc::Rc;
 
-use super::{Programs, Sorted};
+use super::{CodeFile, Programs, Sorted};
 use crate::analysis::env::{Env, Outcome, Status};
 use crate::analysis::error::Followed;
 use crate::analysis::recorder::{Actor, Recorder};
-use crate::catalog::{self, Program, Role, Traits};
-use crate::model::{Arguments, Filter, Flag, Flow, Found, How, Marks, Text, Value};
+use crate::catalog::{self, Program, Role, SqlDialect, Traits};
+use crate::model::{Arguments, CommandKind, Filter, Flag, Flow, Found, How, Marks, Text, Value};
 use crate::path;
 
 const PROXIES: [&str; 6] = ["http_proxy", "https_proxy", "all_proxy", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"];
@@ -36,6 +36,8 @@ pub struct Call<'a> {
     pub contained: bool,
     /// Its entry accounts for every option that it is given.
     pub understood: bool,
+    /// The files on disk that it runs as code.
+    pub code_files: Vec<CodeFile>,
 }
 
 impl<'a> Call<'a> {
@@ -56,7 +58,22 @@ impl<'a> Call<'a> {
             described: entry.has(Traits::PURE) && understood,
             contained: contained && (understood || entry.has(Traits::CONTAINED)),
             understood,
+            code_files: Vec::new(),
         }
+    }
+
+    /// A call that stands for this one inside a script, so that what the script does changes nothing about this one.
+    pub(super) fn stand_in(&self, recorder: &mut Recorder, env: &Env) -> Followed<Self> {
+        let arguments = Arguments::of_word(self.written_name());
+        let command = recorder.record("", Rc::new(arguments.clone()), CommandKind::Transparent, env)?;
+        let (program, entry) = (self.program, self.entry);
+        let sorted = Sorted { name: String::new(), program, entry, arguments, understood: false, unknown_options: 0 };
+        Ok(Self::new(self.programs, command, sorted, env))
+    }
+
+    /// The kind of SQL that the program takes.
+    pub fn sql_dialect(&self) -> SqlDialect {
+        self.program.sql
     }
 
     /// Notes that the program may do anything at all.

@@ -7,10 +7,9 @@ use base64::Engine;
 use super::{Call, NewShell};
 use crate::analysis::env::{Env, Outcome};
 use crate::analysis::error::Followed;
-use crate::analysis::recorder::{Recorder, is_standard_input};
-use crate::catalog::{Language, Role, Scope};
+use crate::analysis::recorder::{Recorder, Scoped, is_standard_input};
+use crate::catalog::{Language, Role};
 use crate::model::{Flow, Marks, Value};
-use crate::path;
 use crate::syntax::bash;
 
 /// How code reaches what runs it.
@@ -19,6 +18,14 @@ pub enum Via {
     Argument,
     /// A script file or standard input. A script on disk is out of sight, which is not the same as unknown.
     Stream,
+}
+
+/// A file on disk that a program runs.
+pub struct CodeFile {
+    pub path: String,
+    /// `None` if the file itself says.
+    pub language: Option<Language>,
+    pub arguments: Vec<Value>,
 }
 
 /// Why unknown code from these sources is worth a question. Nothing, for a local program's output.
@@ -97,7 +104,7 @@ impl Call<'_> {
         if arguments.mentions(Role::Command) {
             return Ok(());
         }
-        let (code, via, rest) = self.find_code(recorder, &arguments.operands)?;
+        let (mut code, via, rest) = self.find_code(recorder, &arguments.operands)?;
         for file in rest {
             if arguments.switched(Role::InPlace) {
                 self.edit_in_place(recorder, file)?;
@@ -114,7 +121,51 @@ impl Call<'_> {
             Some((dash, others)) if dash.text == "-" => others,
             _ => rest,
         };
+        // With `-n`, a shell only parses.
+        if language != Language::Shell || !arguments.has("-n") {
+            self.note_code_files(recorder, &code, language, code_arguments);
+        }
+        // An interpreter does not show the script that it is named.
+        if via == Via::Stream && rest.len() < arguments.operands.len() {
+            code.flow.reads.clear();
+        }
         self.run_code(recorder, language, code, via, code_arguments.to_vec())
+    }
+
+    /// Notes the files on disk that some code is made of.
+    pub fn note_code_files(&mut self, recorder: &Recorder, code: &Value, language: Language, arguments: &[Value]) {
+        for path in recorder.files_behind(code, &self.env) {
+            self.code_files.push(CodeFile { path, language: Some(language), arguments: arguments.to_vec() });
+        }
+    }
+
+    /// Follows a script's code, and returns its output. Nothing that is recorded of this call changes.
+    pub fn run_apart(
+        &self,
+        recorder: &mut Recorder,
+        language: Language,
+        code: Value,
+        arguments: Vec<Value>,
+        env: &Env,
+    ) -> Followed<Value> {
+        let dispatch = self.programs.dispatch;
+        match language {
+            _ if recorder.is_circular(&code) => {}
+            Language::Shell | Language::Zsh | Language::Fish => {
+                let exits_on_error = self.arguments.switched(Role::Errexit);
+                let shell = NewShell { code, arguments, env, is_zsh: language == Language::Zsh, exits_on_error };
+                return Ok(dispatch.shell(shell, recorder, self.programs)?.output);
+            }
+            Language::PowerShell => return dispatch.powershell(&code, env, recorder, self.programs),
+            _ => {
+                let mut inner = recorder.in_file(&Value { text: Default::default(), ..code.clone() }, |recorder| {
+                    self.stand_in(recorder, env)
+                })?;
+                Rc::make_mut(&mut inner.arguments).operands = arguments;
+                recorder.under(inner.command, |recorder| dispatch.inline(language, &code, recorder, &mut inner))?;
+            }
+        }
+        Ok(Value::unknown(Flow::default()))
     }
 
     /// The code, how it arrives, and the operands that follow it.
@@ -132,9 +183,7 @@ impl Call<'_> {
                 (Value::unknown(Flow::marked(Marks::NETWORK)), Via::Stream, rest)
             }
             Some((script, rest)) if !is_standard_input(&script.text) && !self.arguments.switched(Role::Stdin) => {
-                let mut code = self.load(recorder, script, false)?;
-                code.flow.reads.clear();
-                (code, Via::Stream, rest)
+                (self.load(recorder, script, false)?, Via::Stream, rest)
             }
             _ if recorder.has_unseen_input() && self.waits_for_code() => (Value::opaque(), Via::Stream, operands),
             _ => {
@@ -190,16 +239,7 @@ impl Call<'_> {
 
     /// Follows a file that is run as a program, in the language that its first line or its name gives.
     pub(super) fn run_script(&mut self, recorder: &mut Recorder, script: &Value) -> Followed<()> {
-        let catalog = self.programs.catalog;
-        let language_of = |word: &str| catalog.find(&Scope::default(), path::name(word))?.language;
-        let first_line = script.text.lines().next().and_then(|line| line.strip_prefix("#!"));
-        let language = match (first_line, self.name.rsplit('.').next()) {
-            (Some(line), _) => line.split_whitespace().find_map(language_of),
-            (None, Some("py")) => Some(Language::Python),
-            (None, Some("js" | "mjs" | "cjs" | "ts")) => Some(Language::JavaScript),
-            (None, Some("ps1")) => Some(Language::PowerShell),
-            (None, _) => Some(Language::Shell),
-        };
+        let language = self.programs.language_of_script(&script.text, &self.name);
         recorder.amend(Some(self.command), |command| command.input.merge(&script.flow));
         let Some(language) = language else { return Ok(()) };
         // The output of a compiler or a filter is a program on disk like any other.

@@ -9,7 +9,7 @@ mod wrapped;
 use std::rc::Rc;
 
 pub use call::Call;
-pub use code::{Via, decode_base64, vet_code};
+pub use code::{CodeFile, Via, decode_base64, vet_code};
 use options::Reading;
 pub use roles::remote_path;
 pub use wrapped::{item, split_words};
@@ -17,8 +17,8 @@ pub use wrapped::{item, split_words};
 use super::env::{Env, Outcome};
 use super::error::Followed;
 use super::recorder::{Recorder, Scoped};
-use crate::catalog::{Catalog, Handler, Language, Program, Role, Traits};
-use crate::model::{Arguments, CommandKind, Flow, Marks, Value};
+use crate::catalog::{Catalog, Handler, Language, Program, Role, Scope, Traits};
+use crate::model::{Arguments, CommandKind, Flow, Marks, Script, Value};
 use crate::path::{self, Platform};
 
 /// What a program can hand its work to. Each of these runs programs in turn.
@@ -27,6 +27,8 @@ pub trait Dispatch {
     fn handler(&self, handler: Handler, recorder: &mut Recorder, call: &mut Call) -> Followed<()>;
     /// Follows a program in a language other than a shell's.
     fn inline(&self, language: Language, code: &Value, recorder: &mut Recorder, call: &mut Call) -> Followed<()>;
+    /// Follows what a program that was started with `env` runs from disk.
+    fn scripts(&self, recorder: &mut Recorder, call: &mut Call, env: &Env);
     /// Follows code in a new POSIX shell.
     fn shell(&self, shell: NewShell, recorder: &mut Recorder, programs: Programs) -> Followed<Outcome>;
     /// Follows PowerShell code, and returns its output.
@@ -74,6 +76,21 @@ impl<'a> Programs<'a> {
     /// Sorts the words of a command by what the catalog says of the program `name`.
     pub fn arguments(self, name: &str, words: Vec<Value>) -> Arguments {
         options::sort(self.catalog, name.to_owned(), words, Reading::default()).arguments
+    }
+
+    /// The language of a file that is run as a program, by its first line or else its name.
+    pub fn language_of_script(self, text: &str, name: &str) -> Option<Language> {
+        let language_of = |word: &str| self.catalog.find(&Scope::default(), path::name(word))?.language;
+        let first_line = text.lines().next().and_then(|line| line.strip_prefix("#!"));
+        match (first_line, name.rsplit('.').next()) {
+            (Some(line), _) => line.split_whitespace().find_map(language_of),
+            (None, Some("py")) => Some(Language::Python),
+            (None, Some("js" | "mjs" | "cjs" | "ts")) => Some(Language::JavaScript),
+            (None, Some("rb")) => Some(Language::Ruby),
+            (None, Some("ps1")) => Some(Language::PowerShell),
+            (None, Some("bat" | "cmd")) => None,
+            (None, _) => Some(Language::Shell),
+        }
     }
 
     /// Follows one program, and whatever it runs.
@@ -140,6 +157,10 @@ impl<'a> Programs<'a> {
                 command.kind = CommandKind::Transparent;
             }
         });
+        if !call.arguments.switched(Role::Dry) {
+            recorder.connect_to_targets(call.actor());
+            recorder.under(command, |recorder| self.dispatch.scripts(recorder, &mut call, env));
+        }
         call.finish(recorder)
     }
 
@@ -194,7 +215,7 @@ fn follow(recorder: &mut Recorder, call: &mut Call, kind: CommandKind) -> Follow
     if written.text.contains(['/', '.'])
         && let Some(script) = recorder.written(&written, &call.env)
     {
-        let file = Some(recorder.absolute(&written.text, &call.env).into());
+        let file = Some(Script::written(&recorder.absolute(&written.text, &call.env)));
         call.run_script(recorder, &Value { file, ..Rc::unwrap_or_clone(script) })?;
     }
     if !call.arguments.switched(Role::Dry) {

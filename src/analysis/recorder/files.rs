@@ -7,7 +7,7 @@ use super::{Budget, Recorder};
 use crate::analysis::env::{Env, Mount};
 use crate::analysis::error::Followed;
 use crate::host::{FileKind, Place};
-use crate::model::{Access, Action, Effect, Extent, How, Target};
+use crate::model::{Access, Action, Effect, Extent, How, Script, Target};
 use crate::model::{Filter, Found};
 use crate::model::{Flow, Marks, Text, Value};
 use crate::path::{self, Platform};
@@ -227,7 +227,7 @@ impl Recorder<'_> {
                 if self.site.host.kind(&path).is_none() {
                     reads.clear();
                 }
-                Value { file: (!is_stream(&path)).then(|| path.into()), ..Rc::unwrap_or_clone(content) }
+                Value { file: (!is_stream(&path)).then(|| Script::written(&path)), ..Rc::unwrap_or_clone(content) }
             }
             None if word.text == "/dev/null" => Value::default(),
             None => Value::unknown(Flow::marked(Marks::FILE)),
@@ -235,6 +235,15 @@ impl Recorder<'_> {
         content.flow.merge(&Flow { reads, ..Flow::default() });
         self.spend_on(&content)?;
         Ok(content)
+    }
+
+    /// The file on disk that has the text of the one at `path`, unless the line has put other text there.
+    pub fn original_on_disk(&self, path: &str, env: &Env) -> Option<String> {
+        let written = self.files.written.get(&key(path, env));
+        if !path::is_known(path) || written.is_some_and(|text| !text.flow.marks.any(Marks::FILE)) {
+            return None;
+        }
+        Some(self.original(path, true, Access::Read).unwrap_or_else(|| path.to_owned()))
     }
 
     /// What the line has written to a file, if anything.

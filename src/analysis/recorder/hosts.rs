@@ -3,8 +3,21 @@
 use super::{Actor, Recorder};
 use crate::model::Action;
 use crate::syntax::UNKNOWN;
+use crate::targets::{self, Query};
 
 impl Recorder<'_> {
+    /// Adds the hosts that a command reaches by a name, a variable or its settings, unless it has them already.
+    pub fn connect_to_targets(&mut self, actor: Actor) {
+        let Some((index, command)) = actor.command.and_then(|index| Some((index, self.found.commands.get(index)?)))
+        else {
+            return;
+        };
+        let addresses = targets::hosts(Query { site: self.site, effects: &self.found, command });
+        if !self.found.caused_by(index).any(|effect| matches!(effect.action, Action::Connect(_))) {
+            addresses.iter().for_each(|address| self.connect(address, actor));
+        }
+    }
+
     /// Adds the host of a URL, or of `[user@]host[:path]`.
     pub fn connect(&mut self, address: &str, actor: Actor) {
         let (scheme, rest) =

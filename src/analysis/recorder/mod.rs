@@ -4,6 +4,7 @@ mod files;
 mod globs;
 mod hosts;
 mod scope;
+mod scripts;
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -63,6 +64,7 @@ pub struct Recorder<'a> {
     depth: usize,
     serial: usize,
     spent: Spent,
+    scripts: scripts::Scripts,
 }
 
 impl<'a> Recorder<'a> {
@@ -95,6 +97,7 @@ impl<'a> Recorder<'a> {
             depth: 0,
             serial: 0,
             spent: Spent::default(),
+            scripts: Default::default(),
         };
         recorder.add(Action::Call, None, &Env::new(&site.cwd));
         recorder
@@ -185,8 +188,9 @@ impl<'a> Recorder<'a> {
 
     /// Draws on a budget, and fails once it is used up.
     pub fn spend(&mut self, budget: Budget, amount: usize) -> Followed<()> {
+        let commands = if matches!(budget, Budget::Commands) { self.most_commands() } else { 0 };
         let (spent, limit, what) = match budget {
-            Budget::Commands => (&mut self.spent.commands, limits::COMMANDS, "commands, counting each turn of a loop"),
+            Budget::Commands => (&mut self.spent.commands, commands, "commands, counting each turn of a loop"),
             Budget::Words => (&mut self.spent.words, limits::WORDS, "words after expansion"),
             Budget::Bytes => (&mut self.spent.bytes, limits::EXPANDED_BYTES, "bytes after expansion"),
             Budget::Entries => (&mut self.spent.entries, limits::ENTRIES, "directory entries for its globs"),
@@ -203,7 +207,7 @@ impl<'a> Recorder<'a> {
     /// The frame for code that what is being followed runs.
     pub fn frame_for(&self, code: &Value, dialect: Dialect) -> Rc<Frame> {
         let offset = code.span.and_then(|span| Some(span.start + span.of(self.source).find(code.text.as_str())?));
-        let file = code.file.clone().map(|path| ScriptFile::new(path, &code.text));
+        let file = code.file.clone().map(|script| ScriptFile::new(script, &code.text));
         let run_from = self.origin.clone();
         Rc::new(Frame { dialect, offset, blame: self.span, unknown: code.flow.clone(), run_from, file })
     }
@@ -229,8 +233,12 @@ impl<'a> Recorder<'a> {
         self.after = Some(Link { connector, commands: start..self.found.commands.len() });
     }
 
-    /// Code that does not parse is refused, unless what is missing may be in a part of it that cannot be known.
+    /// Code that does not parse is refused, unless it is a script's, or what is missing may be in a part of it that
+    /// cannot be known.
     pub fn unparsed(&mut self, code: &Value, mut error: SyntaxError) -> Followed<()> {
+        if self.is_in_script() {
+            return Ok(());
+        }
         if let Some(parent) = self.parent
             && !code.is_known()
             && error.fault != syntax::Fault::TooDeep
@@ -296,6 +304,7 @@ impl<'a> Recorder<'a> {
             forks: false,
             given: Vec::new(),
             code: Marks::NONE,
+            variables: if name.is_empty() || kind == CommandKind::Keyword { Vec::new() } else { env.handed_over() },
         });
         self.add(Action::Run, Some(index), env);
         Ok(index)

@@ -7,6 +7,7 @@ use super::Recorder;
 use crate::analysis::error::{EffectsError, Followed};
 use crate::analysis::frame::Frame;
 use crate::limits;
+use crate::model::{Dialect, Value};
 use crate::syntax::Span;
 
 /// A recorder, or an interpreter that borrows one.
@@ -24,6 +25,20 @@ pub trait Scoped<'a>: Sized {
         let result = follow(self);
         self.recorder().depth -= 1;
         result
+    }
+
+    /// Follows code from disk, on a budget of its own. What cannot be followed to its end gives `None`, not an error.
+    fn as_script<T>(&mut self, follow: impl FnOnce(&mut Self) -> Followed<T>) -> Option<T> {
+        let outer = self.recorder().enter_script();
+        let result = self.unlinked(|this| this.deeper(follow));
+        self.recorder().leave_script(outer);
+        result.ok()
+    }
+
+    /// Follows something on behalf of all of a script's code.
+    fn in_file<T>(&mut self, code: &Value, follow: impl FnOnce(&mut Self) -> T) -> T {
+        let frame = self.recorder().frame_for(code, Dialect::Bash);
+        self.within(frame, |this| this.at(Span::new(0, code.text.len()), follow))
     }
 
     /// Follows something that might not run.

@@ -2,9 +2,9 @@
 
 use super::cursor::{Parsed, Parser};
 use super::is_name_byte;
-use super::tree::{Arm, Kind, List, Word};
+use super::tree::{Arm, Kind, List, Part, Word};
 use super::word::Position;
-use crate::syntax::Fault;
+use crate::syntax::{Fault, Span};
 
 impl Parser<'_> {
     pub fn starts_compound(&self) -> bool {
@@ -195,7 +195,10 @@ impl Parser<'_> {
             };
             if let Some(word) = self.word(position)? {
                 words.push(word);
-            } else if self.eat_any(&["&&", "||", "(", ")", "<", ">"]).is_none() {
+            } else if let Some(operator) = self.eat_any(&["&&", "||", "(", ")", "<", ">"]) {
+                let span = Span::new(self.at - operator.len(), self.at);
+                words.push(Word { parts: vec![Part::Quoted(operator.to_owned())], span });
+            } else {
                 return Err(self.error_at(start, Fault::Unclosed("`[[`")));
             }
         }

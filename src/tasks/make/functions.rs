@@ -111,7 +111,13 @@ impl Make<'_> {
             return UNKNOWN.into();
         }
         match (name, values) {
-            ("shell", [code]) => self.run(code, Vec::new()).trim_end_matches('\n').replace('\n', " "),
+            ("shell", [code]) => {
+                if !self.outputs.contains_key(*code) {
+                    let output = self.run(code, Vec::new()).trim_end_matches('\n').replace('\n', " ");
+                    self.outputs.insert((*code).to_owned(), output);
+                }
+                self.outputs.get(*code).cloned().unwrap_or_default()
+            }
             ("eval", [text]) => {
                 self.read_text(text);
                 String::new()

@@ -69,6 +69,8 @@ struct Make<'m> {
     /// What a make that a recipe starts is told.
     flags: String,
     made: BTreeSet<String>,
+    /// The output of each `$(shell)`, which shows nothing new when it is expanded again.
+    outputs: BTreeMap<String, String>,
     /// Bytes that may yet be expanded, and how deep expansion now is.
     fuel: usize,
     depth: usize,
@@ -106,6 +108,7 @@ pub fn follow(invocation: &Invocation, shell: &mut dyn Shell) {
         always_makes: words.has("-B --always-make"),
         flags: shell_words::join(is_dry.then_some("-n").iter().chain(&assignments)),
         made: BTreeSet::new(),
+        outputs: BTreeMap::new(),
         fuel: crate::limits::MAKE_EXPANDED_BYTES,
         depth: 0,
         cwd,
@@ -271,12 +274,7 @@ impl Make<'_> {
         };
         let mut variables = Vec::new();
         for name in names.into_iter().filter(|name| crate::syntax::bash::is_name(name) && name != "MAKEFLAGS") {
-            // Expanding such a value again for every line would follow its command each time.
-            let runs_code = self
-                .variables
-                .get(&name)
-                .is_some_and(|variable| !variable.is_simple && variable.text.contains("$(shell"));
-            let value = if runs_code { Some(UNKNOWN.into()) } else { self.value_if_set(&name) };
+            let value = self.value_if_set(&name);
             variables.extend(value.map(|value| (name, value)));
         }
         if !self.flags.is_empty() {

@@ -87,7 +87,7 @@ fn read_history(recorder: &mut Recorder, call: &mut Call, shows_contents: bool) 
         if let Some(file) = file_in_revision(&operand.text) {
             let base = if file.starts_with("./") || file.starts_with("../") { &*call.env.cwd } else { &top };
             call.read_input(recorder, &operand.with_text(path::join(base, file)), false)?;
-        } else if reads_any_path || (has_no_repository && arguments.operands.len() == 2) {
+        } else if shows_contents && (reads_any_path || (has_no_repository && arguments.operands.len() == 2)) {
             call.read_input(recorder, operand, true)?;
         } else if shows_contents && path::below(&recorder.absolute(&operand.text, &call.env), &call.env.cwd).is_none() {
             let tracked = Filter { skips_ignored: true, ..Filter::default() };

@@ -1,5 +1,8 @@
 //! The calls that run a command or touch a file, by language.
 
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
 use crate::catalog::Language::{self, JavaScript, Perl, Php, Python, Ruby};
 
 /// What a well-known call does.
@@ -24,6 +27,8 @@ pub enum Operation {
     Permit,
     Copy,
     Fetch,
+    /// Hands SQL to a database.
+    Query,
     /// Runs a string as code.
     Evaluate,
 }
@@ -31,8 +36,11 @@ pub enum Operation {
 /// Stands for a module where the call is a method of the path itself.
 const METHOD: &str = ".";
 
+/// Stands for a module where the call is a method of any object, such as a connection.
+const OBJECT: &str = "*";
+
 /// Language, modules (none for a built-in), names, and what the call does.
-const CALLS: [(Language, &str, &str, Operation); 59] = [
+const CALLS: &[(Language, &str, &str, Operation)] = &[
     (Python, "os", "system popen", Operation::Run),
     (Python, "subprocess", "run call check_call check_output Popen getoutput getstatusoutput", Operation::Run),
     (Python, "os", "execl execlp execv execvp execve execvpe", Operation::Execute(0)),
@@ -58,6 +66,10 @@ const CALLS: [(Language, &str, &str, Operation); 59] = [
     (Python, METHOD, "mkdir touch", Operation::Create),
     (Python, METHOD, "rename", Operation::Move),
     (Python, METHOD, "chmod", Operation::Permit),
+    (Python, OBJECT, "execute executemany executescript exec_driver_sql", Operation::Query),
+    (JavaScript, OBJECT, "execute query exec raw $executeRawUnsafe $queryRawUnsafe", Operation::Query),
+    (Ruby, OBJECT, "execute exec exec_query", Operation::Query),
+    (Php, OBJECT, "exec query", Operation::Query),
     (Python, "pandas", "read_csv read_json read_excel read_parquet", Operation::Read),
     (JavaScript, "child_process", "exec execSync execFile execFileSync spawn spawnSync", Operation::Run),
     (JavaScript, "fs promises", "open openSync", Operation::Open),
@@ -116,6 +128,13 @@ pub fn is_module(name: &str) -> bool {
     name.len() <= "child_process".len() && MODULES.split_ascii_whitespace().any(|module| module == name)
 }
 
+/// Whether the table has a call of this name, which few words of a program are.
+pub fn is_listed(language: Language, name: &str) -> bool {
+    static NAMES: LazyLock<BTreeSet<(&str, u8)>> =
+        LazyLock::new(|| CALLS.iter().flat_map(|row| row.2.split(' ').map(|name| (name, row.0 as u8))).collect());
+    NAMES.contains(&(name, language as u8))
+}
+
 /// What a call does, and whether it is a method. A module's function also counts alone, once the module is mentioned.
 pub fn find(
     language: Language,
@@ -124,7 +143,7 @@ pub fn find(
     mentioned: impl Fn(&str) -> bool,
 ) -> Option<(Operation, bool)> {
     let fits = |modules: &str| match qualifier {
-        None => modules == METHOD,
+        None => modules == METHOD || modules == OBJECT,
         Some("") => modules.is_empty() || modules.split(' ').any(&mentioned),
         Some(module) => modules.split(' ').any(|known| known == module),
     };
@@ -134,7 +153,9 @@ pub fn find(
 
 #[test]
 fn every_module_in_the_table_is_recognised() {
-    for module in CALLS.iter().flat_map(|row| row.1.split_terminator(' ')).filter(|module| *module != METHOD) {
+    for module in
+        CALLS.iter().flat_map(|row| row.1.split_terminator(' ')).filter(|module| ![METHOD, OBJECT].contains(module))
+    {
         assert!(is_module(module), "{module}");
     }
 }

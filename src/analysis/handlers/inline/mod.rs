@@ -3,6 +3,9 @@
 mod known;
 mod program;
 mod tokens;
+mod unused;
+
+use std::rc::Rc;
 
 use known::Operation;
 use program::Program;
@@ -10,25 +13,64 @@ use tokens::Token;
 
 use super::languages::sed;
 use crate::analysis::error::Followed;
+use crate::analysis::frame::Frame;
 use crate::analysis::programs::{Call, Via};
-use crate::analysis::recorder::{Budget, Recorder};
+use crate::analysis::recorder::{Budget, Recorder, Scoped};
 use crate::catalog::Language;
-use crate::model::{How, Target};
+use crate::model::{Arguments, CommandKind, Dialect, How, Target};
 use crate::model::{Marks, Text, Value};
-use crate::syntax::UNKNOWN;
+use crate::syntax::{Span, UNKNOWN};
 
 /// Follows the well-known calls in a program.
 pub fn follow(recorder: &mut Recorder, call: &mut Call, language: Language, code: &Value) -> Followed<()> {
     recorder.spend(Budget::Bytes, code.text.len())?;
-    let tokens = tokens::scan(&code.text, language);
+    if !code.file.as_ref().is_some_and(|script| script.is_on_disk) {
+        return follow_text(recorder, call, language, &code.text, None);
+    }
+    let text = unused::without_unused_functions(&code.text, &Value::joined(&call.arguments.operands, " ").text);
+    let frame = recorder.frame_for(code, Dialect::Bash);
+    follow_text(recorder, call, language, &text, Some(&frame))
+}
+
+/// Follows one call of a program. `file` is the program's frame if it is on disk, where the line matters.
+fn on_line_of(
+    recorder: &mut Recorder,
+    word: &str,
+    text: &str,
+    file: Option<&Rc<Frame>>,
+    follow: impl FnOnce(&mut Recorder) -> Followed<()>,
+) -> Followed<()> {
+    let Some(frame) = file else { return follow(recorder) };
+    let at = word.as_ptr().addr().saturating_sub(text.as_ptr().addr()).min(text.len());
+    let (before, after) = text.as_bytes().split_at(at);
+    // A bundled file is one long line.
+    let start = at - before.iter().rev().take(100).take_while(|byte| **byte != b'\n').count();
+    let end = at + after.iter().take(300).take_while(|byte| **byte != b'\n').count();
+    recorder.within(Rc::clone(frame), |recorder| recorder.at(Span::new(start, end), follow))
+}
+
+fn follow_text(
+    recorder: &mut Recorder,
+    call: &mut Call,
+    language: Language,
+    text: &str,
+    file: Option<&Rc<Frame>>,
+) -> Followed<()> {
+    let tokens = tokens::scan(text, language);
+    let mut last_word = text;
     let home = call.env.value("HOME", recorder.site()).unwrap_or_else(Value::opaque).text;
     let (variables, modules, renamed) = Default::default();
     let mut program = Program { language, tokens: &tokens, variables, modules, renamed, home: &home };
     for (at, token) in tokens.iter().enumerate() {
         program.note_module(at);
         let next = program.get(Some(at + 1));
+        if let Token::Word(word) = token {
+            last_word = word;
+        }
         match token {
-            Token::Shell(text) => perform(recorder, call, Operation::Run, &[vec![text.clone()]], &program)?,
+            Token::Shell(code) => on_line_of(recorder, last_word, text, file, |recorder| {
+                perform(recorder, call, Operation::Run, &[vec![code.clone()]], &program)
+            })?,
             Token::Word(name) if next == Some(&Token::Mark('=')) && program.get(Some(at + 2)) != next => {
                 let value = program.literal(program.expression(at + 2));
                 spend_on_texts(recorder, &value)?;
@@ -41,12 +83,18 @@ pub fn follow(recorder: &mut Recorder, call: &mut Call, language: Language, code
             }
             Token::Word(name) => {
                 program.note_new_name(name, at);
-                consider_call(recorder, call, name, at, &program)?;
+                if known::is_listed(language, program.renamed.get(name).unwrap_or(name))
+                    || known::is_listed(language, name)
+                {
+                    on_line_of(recorder, name, text, file, |recorder| {
+                        consider_call(recorder, call, name, at, &program)
+                    })?;
+                }
             }
             _ => {}
         }
     }
-    let (adds, removes) = written_texts(language, &code.text, &tokens);
+    let (adds, removes) = written_texts(language, text, &tokens);
     call.edits_text(recorder, &adds, &removes)
 }
 
@@ -158,6 +206,22 @@ fn perform(
     };
     let how = match operation {
         Operation::Run => return run_inline(recorder, call, arguments, program.language),
+        Operation::Query => {
+            let is_in_memory =
+                program.tokens.iter().any(|token| matches!(token, Token::Text(text) if text.contains(":memory:")));
+            if !is_in_memory {
+                let command = recorder.record(
+                    "sql",
+                    Rc::new(Arguments::of_word(Value::new("sql"))),
+                    CommandKind::Transparent,
+                    &call.env,
+                )?;
+                recorder.amend(Some(command), |command| {
+                    command.given = first.iter().map(|text| Rc::new(Value::new(text))).collect()
+                });
+            }
+            return Ok(());
+        }
         Operation::Move => return call.run(recorder, words("mv")).map(drop),
         Operation::Link => return call.run(recorder, words("ln")).map(drop),
         Operation::Copy => return call.run(recorder, words("cp")).map(drop),

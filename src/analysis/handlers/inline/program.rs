@@ -11,7 +11,7 @@ use crate::syntax::UNKNOWN;
 const REACH: usize = 120;
 /// Names that build a path or a string without adding to it.
 const GLUE: &str = "os path join Path pathlib expanduser expandvars abspath realpath resolve str File Dir expand_path \
-    process shlex split require new Pathname";
+    process shlex split text sql require new Pathname";
 
 pub struct Program<'t> {
     pub language: Language,

@@ -1,0 +1,96 @@
+//! What a command acts on, and how far the script that an effect comes from is the project's settled work.
+
+use super::Evidence;
+use crate::host::{Place, is_build_output};
+use crate::model::{Access, Command, Effect, Effects, Extent, How};
+use crate::path;
+use crate::state::approvals::{self, Approval};
+use crate::targets::{self, Names, Query};
+
+impl Evidence<'_> {
+    /// The value that a command gets for a variable.
+    pub fn variable(&self, command: &Command, name: &str) -> Option<String> {
+        command.variable(name, |name| self.site.host.variable(name))
+    }
+
+    /// Each thing that the command behind an effect may act on.
+    pub fn targets(&self, effect: &Effect, effects: &Effects) -> Vec<Names> {
+        let Some(command) = effects.command_of(effect) else { return Vec::new() };
+        targets::of(Query { site: self.site, effects, command }, &|| self.branches(effect, effects))
+    }
+
+    /// Whether an effect stands in a script that nobody has just written: one that is committed and unchanged, or is part
+    /// of something installed.
+    pub fn is_in_settled_script(&self, effect: &Effect, effects: &Effects) -> bool {
+        let Some(line) = effect.origin.chain().find(|line| line.script.is_on_disk) else { return false };
+        let file = &line.script.path;
+        !is_written(file, effects) && (self.is_installed(file) || self.is_committed(file))
+    }
+
+    /// Whether the command behind an effect resets a repository that is unknown or not there yet, as a script does with a
+    /// clone of its own.
+    pub fn discards_in_unseen_repository(&self, effect: &Effect, effects: &Effects) -> bool {
+        let own = effects.list.iter().filter(|other| other.command.is_some() && other.command == effect.command);
+        let mut whole = own.filter_map(Effect::target).filter(|target| target.extent == Extent::Contents);
+        whole.any(|target| target.how == How::Discard && self.site.host.kind(target.path()).is_none())
+    }
+
+    /// Whether every file that leads to an effect is committed and unchanged.
+    pub fn is_reached_by_committed_scripts(&self, effect: &Effect, effects: &Effects) -> bool {
+        let is_committed = |file: &str| !is_written(file, effects) && self.is_committed(file);
+        effect.origin.is_on_disk() && effect.origin.chain().all(|line| is_committed(&line.script.path))
+    }
+
+    fn is_installed(&self, file: &str) -> bool {
+        let site = self.site;
+        match site.place(file) {
+            Place::Cache => true,
+            Place::Project => {
+                path::below(&site.project, file).is_some_and(|inside| path::names(inside).any(is_build_output))
+            }
+            Place::Outside => path::below(&site.home, file).is_none_or(|inside| inside.starts_with('.')),
+            Place::Temp | Place::Remote => false,
+        }
+    }
+
+    /// Whether the last commit has a file with this very text, whatever its line ends.
+    fn is_committed(&self, file: &str) -> bool {
+        let compare = || {
+            let real = self.site.real(file);
+            let name = format!("HEAD:./{}", path::name(&real));
+            let (0, committed) = self.site.host.git(path::parent(&real)?, &["cat-file", "blob", &name])? else {
+                return None;
+            };
+            Some(self.site.read_lossy(&real)?.lines().eq(committed.trim_start_matches('\u{feff}').lines()))
+        };
+        *super::cached(&self.committed, file, || compare() == Some(true))
+    }
+
+    /// What a user approves in answering a rule's question about an effect of a script: that command with that target,
+    /// reached through files with those contents.
+    pub fn approval(&self, rule: &str, effect: &Effect, effects: &Effects) -> Approval {
+        let mut parts = vec![self.site.real(&self.site.project), rule.to_owned(), effect.cwd.to_string()];
+        for line in effect.origin.chain() {
+            parts.push(line.script.path.to_string());
+            parts.push(self.site.read_lossy(&line.script.path).unwrap_or_default());
+        }
+        if let Some(command) = effects.command_of(effect) {
+            parts.extend(command.arguments.words.iter().map(|word| word.text.to_string()));
+            parts.extend(command.given.iter().map(|given| given.text.to_string()));
+        }
+        parts.extend(effect.target().map(|target| target.paths.join("\n")));
+        parts.extend(self.targets(effect, effects).concat());
+        Approval::of(&parts)
+    }
+
+    /// Whether the user has given this approval before.
+    pub fn is_remembered(&self, approval: &Approval) -> bool {
+        approvals::is_remembered(self.site, approval)
+    }
+}
+
+/// Whether the call itself writes a file.
+fn is_written(file: &str, effects: &Effects) -> bool {
+    let mut targets = effects.list.iter().filter_map(Effect::target);
+    targets.any(|target| target.access == Access::Write && target.paths.iter().any(|path| path == file))
+}

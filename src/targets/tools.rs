@@ -1,0 +1,164 @@
+//! Where each tool gets its target from. This file is data: to add a tool, add a row.
+
+use Source::{Dotenv, Flag, Found, Stored, Switch, Variable};
+
+use super::{Names, Query, database, files};
+
+/// One place where a target may be named. Several names of options or variables have spaces between them.
+pub enum Source {
+    Flag(&'static str),
+    /// An option with no value, and the name that it stands for.
+    Switch(&'static str, &'static str),
+    Variable(&'static str),
+    /// A variable in the project's `.env` file.
+    Dotenv(&'static str),
+    /// Something else about the command.
+    Found(fn(Query) -> Names),
+    /// The tool's own files.
+    Stored(fn(Query) -> Names),
+}
+
+pub struct Tool {
+    programs: &'static str,
+    /// Where its target is named, in order of precedence.
+    pub main: &'static [Source],
+    /// The same for further names of the target.
+    pub also: &'static [&'static [Source]],
+    /// The commands that change what is stored to their next word.
+    switches: &'static [&'static str],
+    /// Its main target is a host or a connection string.
+    pub is_database: bool,
+    /// It contacts that host whatever it is asked to do.
+    pub is_database_client: bool,
+}
+
+const fn tool(programs: &'static str, main: &'static [Source]) -> Tool {
+    Tool { programs, main, also: &[], switches: &[], is_database: false, is_database_client: false }
+}
+
+const fn client(programs: &'static str, main: &'static [Source]) -> Tool {
+    Tool { is_database: true, is_database_client: true, ..tool(programs, main) }
+}
+
+/// A framework, which only some commands take to its database.
+const fn framework(programs: &'static str, also: &'static [&'static [Source]]) -> Tool {
+    Tool { is_database: true, also, ..tool(programs, APPLICATION) }
+}
+
+const AWS_PROFILE: &[Source] =
+    &[Flag("--profile --aws-profile"), Variable("AWS_PROFILE AWS_DEFAULT_PROFILE AWS_VAULT")];
+const URLS: &str = "DIRECT_URL DATABASE_URL POSTGRES_URL DB_URL GOOSE_DBSTRING FLYWAY_URL DB_HOST";
+const APPLICATION: &[Source] = &[Found(database::written), Variable(URLS), Dotenv(URLS)];
+
+static TOOLS: &[Tool] = &[
+    Tool {
+        also: &[&[Flag("-n --namespace")]],
+        switches: &["kubectl config use-context", "kubectl config use", "kubectl ctx", "kubectx"],
+        ..tool(
+            "kubectl oc helm helmfile flux istioctl skaffold",
+            &[
+                Flag("--context --kube-context --cluster --server"),
+                Variable("HELM_KUBECONTEXT"),
+                Stored(files::kube_context),
+            ],
+        )
+    },
+    Tool {
+        also: &[&[Found(files::terraform_folder)], AWS_PROFILE],
+        switches: &[
+            "terraform workspace select",
+            "terraform workspace new",
+            "tofu workspace select",
+            "tofu workspace new",
+        ],
+        ..tool("terraform tofu terragrunt", &[Variable("TF_WORKSPACE"), Stored(files::terraform_workspace)])
+    },
+    tool("aws eksctl", AWS_PROFILE),
+    Tool { also: &[AWS_PROFILE], ..tool("cdk sam serverless sls sst", &[Flag("--stage --config-env --stack-name")]) },
+    Tool {
+        also: &[&[Flag("--configuration"), Variable("CLOUDSDK_ACTIVE_CONFIG_NAME")]],
+        switches: &["gcloud config set project", "gcloud config configurations activate"],
+        ..tool(
+            "gcloud gsutil bq",
+            &[Flag("--project --project_id"), Variable("CLOUDSDK_CORE_PROJECT"), Stored(files::google_project)],
+        )
+    },
+    Tool {
+        also: &[&[Flag("-g --resource-group")]],
+        ..tool("az", &[Flag("--subscription"), Stored(files::azure_subscription)])
+    },
+    Tool { switches: &["pulumi stack select"], ..tool("pulumi", &[Flag("-s --stack"), Variable("PULUMI_STACK")]) },
+    tool("heroku", &[Flag("-a --app -r --remote"), Variable("HEROKU_APP")]),
+    tool("fly flyctl", &[Flag("-a --app"), Variable("FLY_APP"), Stored(files::fly_app)]),
+    tool("vercel vc netlify ntl", &[Switch("--prod", "production"), Flag("--target")]),
+    tool("wrangler railway", &[Flag("-e --env --environment"), Variable("CLOUDFLARE_ENV")]),
+    tool("firebase", &[Flag("-P --project")]),
+    tool("doppler", &[Flag("-c --config"), Variable("DOPPLER_CONFIG")]),
+    tool("docker docker-compose", &[Flag("--context --host"), Variable("DOCKER_CONTEXT DOCKER_HOST")]),
+    Tool {
+        also: &[&[Found(database::plain_name), Variable("PGDATABASE")]],
+        ..client(
+            "psql pgcli pg_dump pg_dumpall pg_restore createdb dropdb",
+            &[
+                Found(database::written),
+                Flag("-h --host"),
+                Variable("PGHOST PGHOSTADDR PGSERVICE"),
+                Found(database::unknown_url),
+            ],
+        )
+    },
+    Tool {
+        also: &[&[Found(database::plain_name)]],
+        ..client(
+            "mysql mariadb mycli mysqldump mysqladmin",
+            &[Found(database::written), Flag("-h --host"), Variable("MYSQL_HOST")],
+        )
+    },
+    client(
+        "redis-cli valkey-cli mongosh mongo mongodump mongorestore mongoimport clickhouse-client cockroach influx usql",
+        &[Found(database::written), Flag("-h --host -host")],
+    ),
+    client("sqlcmd", &[Flag("-S"), Variable("SQLCMDSERVER")]),
+    tool("sqlite3 duckdb", &[Found(database::file)]),
+    Tool { is_database_client: true, ..framework("drizzle-kit dbmate goose flyway liquibase atlas migrate", &[]) },
+    framework("prisma alembic diesel sqlx typeorm flask", &[]),
+    Tool { is_database: true, ..tool("supabase", &[Found(database::written)]) },
+    framework("knex sequelize sequelize-cli", &[&[Flag("--env"), Variable("NODE_ENV")]]),
+    framework("rails rake", &[&[Found(database::rails_environment), Flag("-e --environment"), Variable("RAILS_ENV")]]),
+    framework("artisan console", &[&[Flag("--env"), Variable("APP_ENV"), Dotenv("APP_ENV")]]),
+    framework("manage.py django-admin", &[&[Flag("--settings"), Variable("DJANGO_SETTINGS_MODULE")]]),
+    framework("mix", &[&[Variable("MIX_ENV")]]),
+];
+
+/// The row for a command's program or, as with `php artisan` and `python manage.py`, for its script.
+pub fn find(query: Query) -> Option<&'static Tool> {
+    let mut name = query.command.name.as_str();
+    if name == "php" || name.starts_with("python") {
+        name = crate::path::name(query.words().next()?);
+    }
+    TOOLS.iter().find(|tool| tool.programs.contains(name) && tool.programs.split(' ').any(|program| program == name))
+}
+
+impl Tool {
+    /// The target that a command makes this tool's current one, if it does.
+    pub fn switched_to<'w>(&self, program: &str, operands: &[&'w str]) -> Option<&'w str> {
+        let starts_cluster = matches!(
+            (program, operands),
+            ("kind", ["create", "cluster", ..]) | ("k3d", ["cluster", "create", ..]) | ("minikube", ["start", ..])
+        );
+        if starts_cluster && self.programs.starts_with("kubectl") {
+            return Some(if program == "minikube" {
+                "minikube"
+            } else if program == "kind" {
+                "kind-kind"
+            } else {
+                "k3d-k3s-default"
+            });
+        }
+        self.switches.iter().find_map(|switch| {
+            let words: Vec<&str> = switch.strip_prefix(program)?.split_whitespace().collect();
+            let is_whole_name = switch.split(' ').next() == Some(program);
+            (is_whole_name && operands.starts_with(&words)).then(|| operands.get(words.len()).copied())?
+        })
+    }
+}
