@@ -117,6 +117,17 @@ fn the_summary_covers_a_week_and_gives_the_overrides() {
     assert_eq!(world.run(&["log", "--summary", "--json", "--since", "2019-01-01"]).json()["asked"], 3);
 }
 
+#[test]
+fn the_summarys_override_for_a_stop_gate_is_valid() {
+    let gate = "[[rule]]\nid = 'gate'\nevent = 'Stop'\nrun = 'false'\n";
+    let world = World::with_policy(gate);
+    world.hook(payload("Stop")).stdout(contains("block"));
+    let summary = world.run(&["log", "--summary"]).printed().to_owned();
+    let advice = &summary[summary.find("[override.").unwrap()..];
+    world.policy(&format!("{gate}{advice}"));
+    world.hook(payload("Stop")).passes_silently();
+}
+
 fn with_script(event: &str, answer: &Value) -> World {
     let world = World::new();
     world.policy(&format!("[[rule]]\nevent = '{event}'\nrun = 'old-hook'"));

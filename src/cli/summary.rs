@@ -91,7 +91,7 @@ impl<'e> Summary<'e> {
         }
         let lists = [
             ("Rules that asked most", &self.asks_most, "decision = \"off\"    # or: unless = \"Bash(...)\""),
-            ("Rules that denied most", &self.denies_most, "decision = \"ask\""),
+            ("Rules that denied most", &self.denies_most, "decision = \"off\"    # or, before a tool call: \"ask\""),
             ("Observed rules that would have acted", &self.observed, "observe = false"),
         ];
         for (heading, tallies, setting) in lists.into_iter().filter(|(_, tallies, _)| !tallies.is_empty()) {
