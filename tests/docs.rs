@@ -1,5 +1,7 @@
 //! The manual agrees with the product. `HOOKGUARD_WRITE_DOCS=1 cargo test --test docs` rewrites the generated pages.
 
+#[path = "support/calls.rs"]
+mod calls;
 mod support;
 
 use std::fmt::Write;
@@ -8,6 +10,7 @@ use std::fs;
 use hookguard::agent::EVENTS;
 use hookguard::model::{Block, EventKind};
 use hookguard::policy::{Rule, packs};
+use regex::Regex;
 use serde_json::Value;
 use support::{Answered, World, is_current, source};
 
@@ -146,4 +149,78 @@ fn every_link_leads_to_a_file() {
         }
         assert!(page == "README.md" || read("README.md").contains(&page), "the README does not list {page}");
     }
+}
+
+/// A command in a `console` block, after `$ ` and continued after `> `, and the output that is shown for it.
+struct Step {
+    command: String,
+    shown: Vec<String>,
+}
+
+/// What a reader who follows a page does: types its `console` blocks, and adds its `toml` blocks to the project's policy.
+fn steps(page: &str) -> Vec<Step> {
+    let mut steps = Vec::new();
+    for block in read(page).split("```").skip(1).step_by(2) {
+        if let Some(policy) = block.strip_prefix("toml\n") {
+            // A key of the top level must stand above every table.
+            let sources = if policy.starts_with('[') { "$policy -" } else { "- $policy" };
+            let command = format!(
+                "mkdir -p .claude; policy=.claude/hookguard.toml; touch $policy\n\
+                 cat {sources} > $policy.new <<'END' && mv $policy.new $policy\n{policy}END"
+            );
+            steps.push(Step { command, shown: Vec::new() });
+        }
+        for line in block.strip_prefix("console\n").unwrap_or_default().lines() {
+            if let Some(command) = line.strip_prefix("$ ") {
+                steps.push(Step { command: command.to_owned(), shown: Vec::new() });
+            } else if let Some(rest) = line.strip_prefix("> ") {
+                write!(steps.last_mut().unwrap().command, "\n{rest}").unwrap();
+            } else {
+                steps.last_mut().unwrap().shown.push(line.to_owned());
+            }
+        }
+    }
+    steps
+}
+
+/// Output without what differs from run to run: a backup's id and age, and a rule's line number.
+fn steady(output: &str) -> String {
+    let varying = Regex::new(r"\d{8}-\d{6}-[0-9a-f]{6}|\d+[smh] ago|toml:\d+").unwrap();
+    varying.replace_all(output, "VARIES").into_owned()
+}
+
+/// Runs the steps in one shell, and checks that each prints what is shown. `...` stands for one line or more.
+fn follow(world: &World, steps: &[Step]) {
+    const END_OF_STEP: char = '\u{1e}';
+    let script: String =
+        steps.iter().map(|step| format!("{{ {}\n}} 2>&1; printf {END_OF_STEP}\n", step.command)).collect();
+    let printed = world.shell(&script).success().printed().replace(world.home.to_str().unwrap(), "/home/dev");
+    let outputs: Vec<_> = printed.split_terminator(END_OF_STEP).collect();
+    assert_eq!(outputs.len(), steps.len());
+    for (step, output) in steps.iter().zip(outputs) {
+        let lines = step.shown.iter().map(|line| match line.as_str() {
+            "..." => "(?:.*\n)+".to_owned(),
+            line => regex::escape(&steady(line)) + "\n",
+        });
+        let shown = Regex::new(&format!("^{}$", lines.collect::<String>())).unwrap();
+        assert!(shown.is_match(&steady(output)), "$ {}\nprints:\n{output}", step.command);
+    }
+}
+
+#[test]
+fn the_guide_prints_what_it_shows() {
+    let steps = steps("docs/guide.md");
+    assert!(steps.len() > 30);
+    follow(&World::empty(), &steps);
+}
+
+#[test]
+fn the_readme_prints_what_it_shows() {
+    let world = World::new();
+    world.write("notes.md", "An afternoon of notes\n");
+    world.script("tidy", "rm notes.md");
+    world.call("./tidy");
+    let steps = steps("README.md");
+    assert!(steps.len() > 3);
+    follow(&world, &steps);
 }
