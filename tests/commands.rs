@@ -27,6 +27,15 @@ fn explain_shows_effects_matches_and_near_misses() {
 }
 
 #[test]
+fn explain_names_the_command_in_a_script_that_a_rule_matched() {
+    let world = World::empty();
+    world.write("package.json", r#"{"scripts": {"ship": "git push -f"}}"#);
+    let way = "`npm run ship > package.json ship > git push -f`";
+    let explained = world.run(&["explain", "npm run ship"]);
+    explained.stdout(contains(format!("): {way}\n"))).stdout(contains(format!("{way} does not meet with.flag")));
+}
+
+#[test]
 fn colour_is_for_terminals() {
     let world = World::empty();
     let colour = || contains("\u{1b}[");

@@ -132,7 +132,7 @@ fn try_example(rule: &Rule, example: &Example, policy: &Policy, real: &Site) -> 
     match (example.matches, matches) {
         (true, false) => {
             let why =
-                judge.near_miss(rule).ok().flatten().map(|miss| format!(": {}", super::explain::why(&miss, &event)));
+                judge.near_miss(rule).ok().flatten().map(|miss| format!(": {}", super::explain::why(&miss, &judge)));
             Err(fail(format!("should match, but does not{}", why.unwrap_or_default())))
         }
         (false, true) => Err(fail("should be skipped, but matches".to_owned())),

@@ -110,7 +110,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> Outcome {
     let name = answer.decision.map_or("none", Decision::name);
     out.line(format!("{}\n  {} exit {}", paint(HEADING, "Answer"), decision(name), reply.code));
     match format!("{}{}", reply.stderr, reply.stdout) {
-        text if text.is_empty() => out.line("  No rule decides, so the client's own permission flow goes on."),
+        text if text.is_empty() => out.line("  No rule decides, so the agent's own permissions apply."),
         text => out.line(indented(if answer.decision > Some(Decision::Allow) { &answer.reason } else { &text }, "  ")),
     }
     for observation in &answer.observed {
@@ -140,11 +140,10 @@ pub fn run(arguments: &Arguments, context: &Context) -> Outcome {
     Ok(true)
 }
 
-fn source(effect: &Effect, request: &Request) -> String {
-    excerpt(
-        request.command().map_or(request.tool().unwrap_or(request.name()), |command| effect.source.of(command)),
-        100,
-    )
+/// The part of the call that an effect comes from, and the way on from there if it is in a script.
+fn source(effect: &Effect, request: &Request, site: &Site) -> String {
+    let part = request.command().map_or(request.tool().unwrap_or(request.name()), |command| effect.source.of(command));
+    excerpt(part, 100) + &pipeline::way(&effect.origin, site)
 }
 
 fn describe(effect: &Effect, effects: &Effects, request: &Request, site: &Site) -> Option<EffectLine> {
@@ -209,7 +208,7 @@ fn describe(effect: &Effect, effects: &Effects, request: &Request, site: &Site) 
     Some(EffectLine {
         kind,
         what,
-        source: source(effect, request) + &pipeline::way(&effect.origin, site) + &place,
+        source: source(effect, request, site) + &place,
         span: Some([effect.source.start, effect.source.end]),
     })
 }
@@ -227,13 +226,11 @@ fn rules(policy: &Policy, judge: &Judge) -> Option<(Vec<RuleLine>, Vec<RuleLine>
             why,
         };
         match matches.iter().find(|found| std::ptr::eq(found.rule, rule)) {
-            Some(found) => matched.push(entry(format!("`{}`", source(found.effect, judge.request)))),
+            Some(found) => {
+                matched.push(entry(format!("`{}`", source(found.effect, judge.request, judge.evidence.site))))
+            }
             None => missed.extend(
-                judge
-                    .near_miss(rule)
-                    .ok()?
-                    .filter(|miss| is_telling(miss, rule))
-                    .map(|miss| entry(why(&miss, judge.request))),
+                judge.near_miss(rule).ok()?.filter(|miss| is_telling(miss, rule)).map(|miss| entry(why(&miss, judge))),
             ),
         }
     }
@@ -254,12 +251,14 @@ fn is_telling(miss: &Miss, rule: &Rule) -> bool {
     }
 }
 
-pub fn why(miss: &Miss, request: &Request) -> String {
+/// Why a rule did not match.
+pub fn why(miss: &Miss, judge: &Judge) -> String {
+    let part = |effect| source(effect, judge.request, judge.evidence.site);
     match miss {
         Miss::Matcher => "the matcher does not match".to_owned(),
-        Miss::Arguments(pattern, effect) => format!("`{}` does not fit {}", source(effect, request), pattern.text),
-        Miss::Condition(condition, effect) => format!("`{}` does not meet {}", source(effect, request), condition.key),
-        Miss::Excused(excuse, effect) => format!("`{}` is excused by unless {}", source(effect, request), excuse.text),
+        Miss::Arguments(pattern, effect) => format!("`{}` does not fit {}", part(effect), pattern.text),
+        Miss::Condition(condition, effect) => format!("`{}` does not meet {}", part(effect), condition.key),
+        Miss::Excused(excuse, effect) => format!("`{}` is excused by unless {}", part(effect), excuse.text),
         Miss::NotEverything => "it matches, but a call is approved only if every effect is covered and fully known, and no other rule objects".to_owned(),
         Miss::HadItsTurn => "the model has been sent back once already".to_owned(),
     }

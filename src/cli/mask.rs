@@ -20,7 +20,7 @@ pub struct Arguments {
     lines: bool,
     /// The folder in which the command started
     start: PathBuf,
-    /// The line that the client gave its shell
+    /// The line that Claude Code gave its shell
     line: String,
 }
 
@@ -47,7 +47,7 @@ fn after_command(command: &str) -> Request {
 /// Runs a failing command in the user's shell as the client would, and says why its output was not masked, if so.
 pub fn prove(site: &Site) -> Result<(), String> {
     if !output::CAN_MASK_FAILURES {
-        return Err("on this system hookguard cannot find the client's output file".to_owned());
+        return Err("on this system hookguard cannot find Claude Code's output file".to_owned());
     }
     let chosen = ["CLAUDE_CODE_SHELL", "SHELL"].into_iter().filter_map(|name| site.host.variable(name));
     let mut shells = chosen.filter(|shell| shell.ends_with("bash") || shell.ends_with("zsh"));

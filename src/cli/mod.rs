@@ -96,7 +96,7 @@ enum Command {
     Completions { shell: clap_complete::Shell },
     /// Print the manual page
     Man,
-    /// Mask the client's output file. The client's shell runs this after a command that fails
+    /// Mask Claude Code's output file. Its shell runs this after a command that fails
     #[command(hide = true)]
     MaskOutput(mask::Arguments),
     /// Finish checkpoints and prune backups. The hook starts this when it is needed

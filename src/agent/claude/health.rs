@@ -100,7 +100,7 @@ pub fn disarmed(site: &Site, request: &Request) -> Option<String> {
     };
     if guards.is_empty() && !is_registered_elsewhere() {
         let dropped = all.iter().find_map(|file| {
-            Some(format!("the client ignores the hooks in {}, because {}", shown(file), file.dropped()?))
+            Some(format!("Claude Code ignores the hooks in {}, because {}", shown(file), file.dropped()?))
         });
         return Some(
             dropped.unwrap_or_else(|| "no settings file runs hookguard before every tool any more".to_owned()),

@@ -16,7 +16,7 @@ const NAMES: &str = ".git .vscode .idea .husky .cargo .devcontainer .yarn .mvn .
 
 /// Which decisions would bind on this call.
 pub fn honoured(request: &Request, effects: &Effects, site: &Site) -> Honoured {
-    let why = "in this permission mode the client would skip the question";
+    let why = "in this permission mode Claude Code would skip the question";
     Honoured {
         ask_is_lost: drops_ask(request, effects, site).then_some(why),
         defer_is_lost: is_attended(site),

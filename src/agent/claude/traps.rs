@@ -52,7 +52,7 @@ pub fn in_settings(all: &[Settings], site: &Site) -> Vec<Finding> {
             found.push(finding(
                 code,
                 &file.file,
-                format!("the client ignores this file's hooks, because {why}"),
+                format!("Claude Code ignores this file's hooks, because {why}"),
                 "mend the file",
             ));
         }
