@@ -56,6 +56,8 @@ pub const TASK_ITEMS: usize = 2_000;
 pub const EARLIER_COMMANDS: usize = 200;
 /// Places at which an MCP tool's name is tried as a server and a tool, in the agents that do not mark the place.
 pub const NAME_CUTS: usize = 32;
+/// The end of a Codex session that is searched for a command's exit code. The line with it holds the output too.
+pub const SESSION_END_BYTES: usize = 1 << 20;
 /// Time for following all the scripts and tasks of one call.
 pub const SCRIPT_TIME: Duration = Duration::from_secs(2);
 /// Age past which the approval of a script's question is dropped, when next any is asked.

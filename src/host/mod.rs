@@ -55,6 +55,11 @@ pub trait Host {
     fn read_lossy(&self, path: &str) -> io::Result<String>;
     /// At most `most` bytes from the start of a file, unless it is no text.
     fn read_start(&self, path: &str, most: usize) -> Option<Vec<u8>>;
+    /// At most the last `most` bytes of a plain file.
+    fn read_end(&self, path: &str, most: usize) -> Option<Vec<u8>> {
+        let text = self.read(path).ok()?;
+        text.as_bytes().get(text.len().saturating_sub(most)..).map(<[u8]>::to_vec)
+    }
     /// Runs [`git::command`] and returns its exit code and output, unless it cannot start or finish.
     fn git(&self, directory: &str, arguments: &[&str]) -> Option<(i32, String)> {
         self.git_fed(directory, arguments, "")

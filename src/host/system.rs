@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File, FileType};
-use std::io::{self, Read};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use super::{FileKind, Host, git, process, read_bytes, read_text};
@@ -110,6 +110,14 @@ impl Host for System {
         if bytes.len() == 4096 {
             file.take(most.saturating_sub(4096) as u64).read_to_end(&mut bytes).ok()?;
         }
+        Some(bytes)
+    }
+
+    fn read_end(&self, path: &str, most: usize) -> Option<Vec<u8>> {
+        let length = fs::metadata(Self::native(path)).ok().filter(fs::Metadata::is_file)?.len();
+        let (mut file, mut bytes) = (File::open(Self::native(path)).ok()?, Vec::new());
+        file.seek(SeekFrom::Start(length.saturating_sub(most as u64))).ok()?;
+        file.take(most as u64).read_to_end(&mut bytes).ok()?;
         Some(bytes)
     }
 

@@ -163,6 +163,11 @@ class EveryAgent:
         self.assertIn("unknown key `decison`", told[0])
         self.assertIn("decison", self.read(".claude/hookguard.toml"))
 
+    def test_only_a_command_that_succeeds_has_passed(self):
+        self.init('[[rule]]\nif = "Bash(touch *)"\nwithout.passed = "Bash(ls *)"\ndecision = "deny"\nreason = "Look."')
+        self.drive([self.shell(line) for line in ["ls missing", "touch early", "ls src", "touch late"]])
+        self.assertEqual([self.has("early"), self.has("late")], [False, True])
+
     def test_mcp_tools_are_judged_and_masked(self):
         self.init("[[rule]]\nif = 'mcp__demo__drop_*'\ndecision = 'deny'\nreason = 'Nothing is dropped.'\n")
         self.write("note.txt", f"using {TOKEN}")
@@ -219,6 +224,15 @@ class Patches:
         self.assertIn("Migrations are generated.", told[0])
         self.assertIn("Migrations are generated.", told[1])
         self.assertEqual([self.has(name) for name in ["a.txt", "migrations/001.sql", "b.txt"]], [False, True, True])
+
+    def test_added_text_counts_for_its_own_file(self):
+        self.init('[[rule]]\nif = "Edit(/src/**)"\nwith.adds = "TODO"\ndecision = "deny"\nreason = "Finish it."')
+        calls = [
+            patch("*** Add File: plan.md", "+TODO", "*** Add File: src/a.txt", "+done"),
+            patch("*** Add File: b.md", "+done", "*** Update File: src/main.txt", "@@", "-one", "+TODO"),
+        ]
+        self.drive([self.patch(text) for text in calls], *self.patch_options)
+        self.assertEqual([self.has("src/a.txt"), self.read("src/main.txt")], [True, "one\n"])
 
 
 class Codex(EveryAgent, StopGate, NamesItsDirectory, Patches, Scratch):

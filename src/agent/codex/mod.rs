@@ -49,11 +49,20 @@ pub static ADAPTER: Adapter = Adapter {
     setup: setup::SETUP,
 };
 
-fn complete(request: &mut Request, _: &dyn Host) {
+fn complete(request: &mut Request, host: &dyn Host) {
     // `cwd` is the call's own `workdir`. Only the hook's directory says where the session started.
     request.start = None;
     // `write_stdin` fires no hook.
     request.has_unseen_input = true;
+    // The event has no exit code, and comes after a failure too.
+    if request.command().is_some() && request.kind.is_some_and(|kind| kind.ends_call()) {
+        let field = |key: &str| request.fields.get(key)?.as_str();
+        let place = field("transcript_path").zip(field("tool_use_id"));
+        let code = place.and_then(|(file, id)| transcript::exit_code(file, id, host));
+        if let Some(call) = &mut request.call {
+            call.may_have_failed = code != Some(0);
+        }
+    }
 }
 
 fn reply(sender: Sender, kind: Option<&EventKind>, answer: &Answer) -> Reply {

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::ADAPTER;
 use crate::agent::claude::transcript::Call;
 use crate::host::{Host, Site};
-use crate::path;
+use crate::{limits, path};
 
 /// Where Codex keeps the sessions of all projects.
 pub fn folder(site: &Site) -> String {
@@ -30,6 +30,16 @@ pub struct Session {
 
 fn text<'v>(value: &'v Value, key: &str) -> Option<&'v str> {
     value.get(key)?.as_str()
+}
+
+/// The exit code of a command that has just ended, from the session in `file`.
+pub fn exit_code(file: &str, id: &str, host: &dyn Host) -> Option<i64> {
+    let end = host.read_end(&host.platform().respell(file), limits::SESSION_END_BYTES)?;
+    let lines = end.rsplit(|byte| *byte == b'\n').filter(|line| memchr::memmem::find(line, id.as_bytes()).is_some());
+    lines.filter_map(|line| serde_json::from_slice::<Line>(line).ok()).find_map(|line| {
+        let item = line.payload.get("item").filter(|item| text(item, "id") == Some(id))?;
+        item.get("exit_code")?.as_i64()
+    })
 }
 
 impl Session {
