@@ -44,7 +44,7 @@ fn the_rules_page_is_current() {
     let mut page = String::new();
     for pack in packs::all() {
         let file = read(&format!("src/policy/packs/{pack}.toml"));
-        let about = file.lines().next().unwrap().trim_start_matches("# ");
+        let about = file.lines().map_while(|line| line.strip_prefix("# ")).collect::<Vec<_>>().join("\n");
         write!(
             page,
             "\n## {pack}\n\n{about}\n\n| Rule | Does | Matches | Leaves alone | Reason |\n|---|---|---|---|---|\n"
