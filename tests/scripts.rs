@@ -200,6 +200,18 @@ fn the_tasks_of_taskfile_mise_and_composer_are_followed() {
 }
 
 #[test]
+fn a_makefile_on_standard_input_is_followed() {
+    World::new().expect("deny", &["make -f - <<'END'\nall:\n\tgit push -f\nEND"]);
+}
+
+#[test]
+fn a_script_may_have_the_name_of_another_managers_command() {
+    let world = with_new(&[("package.json", &package(json!({ "x": "git push -f" })))]);
+    world.expect("deny", &["pnpm x", "corepack yarn x", "bun run x"]);
+    world.expect("silent", &["bun x tsc"]);
+}
+
+#[test]
 fn a_git_alias_is_followed() {
     let world = with_new(&[(
         "../more",
@@ -241,8 +253,8 @@ fn a_program_in_another_language_is_followed_as_an_inline_one_is() {
         ("f.py", "sqlite3.connect(':memory:').execute('DROP TABLE users')\n"),
         ("g.py", unused),
     ]);
-    world.expect("ask", &["uv run a.py", "node b.js", "ruby c.rb", "./d.pl", "python3 e.py"]);
-    world.expect("silent", &["python3 f.py", "python3 g.py"]);
+    world.expect("ask", &["uv run a.py", "node b.js", "ruby c.rb", "./d.pl", "python3 e.py", "python -m a"]);
+    world.expect("silent", &["python3 f.py", "python3 g.py", "python -m pytest"]);
     world.bash("python3 a.py").stdout(contains("In: a.py:3"));
 }
 

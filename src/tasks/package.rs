@@ -10,7 +10,7 @@ const VALUED: &str = "-C --dir --cwd -F --filter --reporter --workspace-concurre
     --from -j --jobs --scope --concurrency --env-file --registry";
 /// Commands of the package managers' own, which no script of the same name replaces.
 const BUILT_IN: &str = "add audit bin cache config create dedupe dlx exec help import info init licenses link list ls \
-    outdated patch prune rebuild remove rm store unlink up update upgrade why x";
+    outdated patch prune rebuild remove rm store unlink up update upgrade why";
 
 /// Which packages a command is for.
 #[derive(Default)]
@@ -92,7 +92,7 @@ fn other_manager(program: &str, invocation: &Invocation, shell: &mut dyn Shell) 
         Some(name) => name,
         None => return,
     };
-    let is_buns_own = program == "bun" && matches!(name, "test" | "build");
+    let is_buns_own = program == "bun" && matches!(name, "test" | "build" | "x");
     if !is_script && (is_buns_own || BUILT_IN.split(' ').any(|own| own == name)) {
         return;
     }

@@ -56,6 +56,8 @@ pub struct Invocation<'i> {
     pub cwd: &'i str,
     /// The words after the program.
     pub words: &'i [&'i str],
+    /// What is on its standard input, as far as that is known.
+    pub input: &'i str,
 }
 
 /// Follows the tasks that a runner is asked for.

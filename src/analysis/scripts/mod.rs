@@ -12,7 +12,7 @@ use std::rc::Rc;
 use super::env::{Env, Outcome};
 use super::programs::{Call, CodeFile};
 use super::recorder::{Recorder, Scoped};
-use crate::catalog::Language;
+use crate::catalog::{Language, Role};
 use crate::host::Place;
 use crate::model::{Dialect, Flow, Script, Value};
 use crate::path;
@@ -24,6 +24,7 @@ const INSTALLED: [&str; 8] = ["/usr", "/bin", "/sbin", "/opt/homebrew", "/nix", 
 pub fn follow(recorder: &mut Recorder, call: &mut Call, env: &Env) {
     let mut files = std::mem::take(&mut call.code_files);
     files.extend(own_file(recorder, call, env));
+    files.extend(python_module(recorder, call, env));
     let mut shown = Flow::default();
     for file in files {
         shown.merge(&follow_file(recorder, call, file).flow);
@@ -59,6 +60,17 @@ fn own_file(recorder: &Recorder, call: &Call, env: &Env) -> Option<CodeFile> {
         && path::below(&recorder.site().project, &path).is_none();
     let path = recorder.original_on_disk(&path, env).filter(|_| !is_installed)?;
     Some(CodeFile { path, language: None, arguments: call.arguments.rest().to_vec() })
+}
+
+/// The file that `python -m` runs, if it is in the working directory.
+fn python_module(recorder: &Recorder, call: &Call, env: &Env) -> Option<CodeFile> {
+    if env.remote || call.entry.language != Some(Language::Python) {
+        return None;
+    }
+    let module = call.arguments.values(Role::Command).next()?.text.replace('.', "/");
+    let on_disk = |end: &str| recorder.original_on_disk(&recorder.absolute(&format!("{module}{end}"), env), env);
+    let path = ["/__main__.py", ".py"].into_iter().filter_map(on_disk).find(|path| recorder.still_exists(path))?;
+    Some(CodeFile { path, language: Some(Language::Python), arguments: Vec::new() })
 }
 
 /// A program in one of the folders on `PATH` that hold a user's or a project's own scripts.

@@ -23,7 +23,9 @@ pub fn follow(recorder: &mut Recorder, call: &Call, env: &Env) -> Flow {
         return Flow::default();
     };
     let words: Vec<&str> = call.arguments.rest().iter().map(|word| word.text.as_str()).collect();
-    let invocation = Invocation { site: recorder.site(), cwd: &env.cwd, words: &words };
+    let piped = env.input();
+    let input = piped.as_ref().map_or("", |piped| &piped.text);
+    let invocation = Invocation { site: recorder.site(), cwd: &env.cwd, words: &words, input };
     let shown = recorder.as_script(|recorder| {
         let mut steps = Steps { recorder, call, env, shown: Flow::default() };
         if !steps.is_spent() {

@@ -123,7 +123,12 @@ pub fn follow(invocation: &Invocation, shell: &mut dyn Shell) {
         };
         make.read_file(&file, crate::path::name(&file), &text);
     }
-    words.values("-f --file --makefile").for_each(|name| make.include(name, false));
+    for name in words.values("-f --file --makefile") {
+        match name {
+            "-" | "/dev/stdin" => make.read_text(invocation.input),
+            _ => make.include(name, false),
+        }
+    }
     let chosen = make.value_if_set(".DEFAULT_GOAL").or_else(|| make.first_target.clone());
     let default = if goals.is_empty() { chosen } else { None };
     goals.into_iter().chain(default.as_deref().map(str::trim)).for_each(|goal| make.make(goal));
