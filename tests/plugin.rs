@@ -8,7 +8,7 @@ use assert_cmd::Command;
 use predicates::prelude::*;
 use predicates::str::contains;
 use serde_json::Value;
-use support::{Answered, World, source};
+use support::{Answered, BINARY, World, source};
 
 const SETTINGS: &str = ".claude/settings.json";
 
@@ -35,12 +35,31 @@ fn the_plugin_has_the_version_of_the_crate() {
 }
 
 #[test]
-fn only_the_shared_file_gets_a_warning_and_a_notice() {
+fn only_the_shared_file_gets_a_warning() {
     let world = World::empty();
     world.run(&["init"]).success().stdout(contains("warning: everyone who uses this settings file needs hookguard"));
-    assert!(world.read(SETTINGS).contains("is not on PATH"));
     world.run(&["init", "--local"]).success().stdout(contains("warning:").not());
-    assert!(!world.read(".claude/settings.local.json").contains("is not on PATH"));
+}
+
+#[test]
+fn a_registration_by_path_has_a_notice_that_follows_the_binary() {
+    let world = World::empty();
+    let init_from = |folder: &str| {
+        let binary = world.path(folder).join("hookguard");
+        fs::create_dir_all(world.path(folder)).unwrap();
+        Command::from_std(world.program("cp")).arg(BINARY).arg(&binary).assert().success();
+        Command::from_std(world.program(binary.to_str().unwrap())).args(["init", "--user"]).assert().success();
+        parsed(&world.read("../.claude/settings.json"))["hooks"]["SessionStart"].as_array().unwrap().clone()
+    };
+    for folder in ["../node 20/$bin", "../node 22"] {
+        let groups = init_from(folder);
+        assert_eq!(groups.len(), 2);
+        let mut notice = Command::from_std(world.program("/bin/sh"));
+        notice.args(["-c", groups[1]["hooks"][0]["command"].as_str().unwrap()]).assert().passes_silently();
+        fs::remove_dir_all(world.path(folder)).unwrap();
+        notice.assert().success().stdout(contains("is no longer where it was registered"));
+    }
+    assert_eq!(init_from("../it's here").len(), 1, "a path that cannot be quoted for both shells gets no notice");
 }
 
 #[test]

@@ -152,8 +152,10 @@ pub fn registered(
             settings.entry("version").or_insert(version.into());
         }
         registration::register(settings, events, &entry, site)?;
-        if agent == Agent::Claude && words.first().is_some_and(|program| program == BARE_NAME) {
-            notice::add_install_notice(settings);
+        if agent == Agent::Claude
+            && let Some(program) = words.first()
+        {
+            notice::add_install_notice(settings, program);
         }
         Ok(())
     })

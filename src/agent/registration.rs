@@ -47,12 +47,13 @@ pub fn unregister(settings: &mut Map<String, Value>, site: &Site) {
 }
 
 /// A group's handlers, or a bare handler itself.
-fn handlers(group: &Value) -> impl Iterator<Item = &Value> {
+/// The handlers in one entry of an event's list.
+pub fn handlers(group: &Value) -> impl Iterator<Item = &Value> {
     group.get("hooks").and_then(Value::as_array).map_or(std::slice::from_ref(group), Vec::as_slice).iter()
 }
 
 /// Returns whether there was anything to remove.
-fn remove_from(groups: &mut Vec<Value>, is_unwanted: impl Fn(&Value) -> bool) -> bool {
+pub fn remove_from(groups: &mut Vec<Value>, is_unwanted: impl Fn(&Value) -> bool) -> bool {
     let mut removed = false;
     groups.retain_mut(|group| {
         let Some(handlers) = group.get_mut("hooks").and_then(Value::as_array_mut) else {

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::output::{BAD, DOUBTFUL, FAINT, GOOD, HEADING, indented, paint};
 use super::{Context, Outcome, mask, probe};
+use crate::agent::claude::notice::is_install_notice;
 use crate::agent::claude::settings::{Hook, Settings, is_ours, words};
 use crate::agent::claude::traps::{self, Finding, finding};
 use crate::agent::{POST_TOOL_USE, PRE_TOOL_USE, install};
@@ -134,6 +135,9 @@ fn site_of(words: &[String], site: &Site) -> Site<'static> {
 }
 
 fn summary(hook: Hook) -> String {
+    if is_install_notice(hook.handler) {
+        return "(says how to install hookguard, if it is missing)".to_owned();
+    }
     let text = match (hook.text("command"), hook.handler.get("args")) {
         (Some(_), Some(_)) => words(hook.handler).join(" "),
         _ => ["command", "url", "prompt", "server", "tool"]
