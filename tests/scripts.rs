@@ -179,7 +179,8 @@ fn the_tasks_of_taskfile_mise_and_composer_are_followed() {
     let taskfile = "version: '3'\nincludes:\n  db: ./db\nvars:\n  TOOL: redis-cli\ntasks:\n  default: echo hi\n  \
         fresh:\n    deps: [db:wipe]\n  call:\n    cmds:\n      - task: send\n        vars: {WHAT: flushall}\n  \
         send: '{{.TOOL}} {{.WHAT | default \"ping\"}} {{.CLI_ARGS}}'\n";
-    let mise = "[tasks.ok]\nrun = 'true'\n[tasks.fresh]\nalias = 'f'\ndepends = ['ok', 'db:wipe']\n[tasks.git]\nrun = ['true', 'dropdb']\n";
+    let mise = "[tasks.ok]\nrun = 'true'\n[tasks.fresh]\nalias = 'f'\ndepends = ['ok', 'db:wipe']\n\
+        [tasks.git]\nrun = ['true', 'dropdb']\n";
     let composer =
         json!({ "scripts": { "test": "phpunit", "wipe": "@php artisan db:wipe", "fresh": ["@test", "@wipe"] } });
     let world = with_committed(&[
@@ -308,7 +309,8 @@ fn an_approved_question_of_a_committed_script_is_remembered_for_its_contents_and
     let world = with_committed(&[("reset.sh", script)]);
     world.write("new.sh", script);
     let send = |name: &str, id: &str, command: &str| {
-        world.hook(json!({ "hook_event_name": name, "tool_use_id": id, "tool_name": "Bash", "tool_input": { "command": command } }))
+        let input = json!({ "command": command });
+        world.hook(json!({ "hook_event_name": name, "tool_use_id": id, "tool_name": "Bash", "tool_input": input }))
     };
     for command in ["sh reset.sh test", "sh new.sh test", "dropdb test"] {
         assert_eq!(send("PreToolUse", "refused", command).decision(), "ask");

@@ -19,16 +19,16 @@ impl Evidence<'_> {
         targets::of(Query { site: self.site, effects, command }, &|| self.branches(effect, effects))
     }
 
-    /// Whether an effect stands in a script that nobody has just written: one that is committed and unchanged, or is part
-    /// of something installed.
+    /// Whether an effect stands in a script that nobody has just written: one that is committed and unchanged, or is
+    /// part of something installed.
     pub fn is_in_settled_script(&self, effect: &Effect, effects: &Effects) -> bool {
         let Some(line) = effect.origin.chain().find(|line| line.script.is_on_disk) else { return false };
         let file = &line.script.path;
         !is_written(file, effects) && (self.is_installed(file) || self.is_committed(file))
     }
 
-    /// Whether the command behind an effect resets a repository that is unknown or not there yet, as a script does with a
-    /// clone of its own.
+    /// Whether the command behind an effect resets a repository that is unknown or not there yet, as a script does with
+    /// a clone of its own.
     pub fn discards_in_unseen_repository(&self, effect: &Effect, effects: &Effects) -> bool {
         let own = effects.list.iter().filter(|other| other.command.is_some() && other.command == effect.command);
         let mut whole = own.filter_map(Effect::target).filter(|target| target.extent == Extent::Contents);

@@ -39,7 +39,8 @@ const ABOUT: &str = "path paths file files filename dir directory folder url uri
     prefix suffix ttl expiry expires expiration at in timeout host domain user username email endpoint algorithm alg \
     provider method mode scheme length len size count limit ref arn version fingerprint digest checksum hash sha md \
     address addr mint sock field param label pattern regex format scope scopes issuer audience region store alias \
-    command cmd helper env var class policy error message enabled required index offset kind info usage certificate pem";
+    command cmd helper env var class policy error message enabled required index offset kind info usage certificate \
+    pem";
 /// Words that make a name public wherever they stand.
 const PUBLIC: &str = "public pub publishable anon site";
 /// Words before `key` or `token` that make it no credential.

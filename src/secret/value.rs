@@ -162,9 +162,9 @@ pub fn is_placeholder(value: &str) -> bool {
 /// Whether a value is a default or a plain word that also turns up in ordinary text.
 pub fn is_common(value: &str) -> bool {
     const WORDS: &str = "password passwd pass pwd pw secret mysecret mypassword mypass token apikey key test testing \
-        dummy sample default admin administrator root guest user username postgres postgresql mysql mariadb redis mongo \
-        mongodb minioadmin localhost development production staging true false null none undefined enabled disabled \
-        required optional foo bar baz";
+        dummy sample default admin administrator root guest user username postgres postgresql mysql mariadb redis \
+        mongo mongodb minioadmin localhost development production staging true false null none undefined enabled \
+        disabled required optional foo bar baz";
     let word = value.trim_end_matches(|next: char| next.is_ascii_digit() || next == '!');
     (word.is_empty() && value.len() < 12)
         || (word.len() < 14 && WORDS.split(' ').any(|common| common.eq_ignore_ascii_case(word)))

@@ -20,8 +20,8 @@ const FILES: [&str; 7] = [
 ];
 const TASK_FOLDERS: [&str; 5] = ["mise-tasks", ".mise-tasks", "mise/tasks", ".mise/tasks", ".config/mise/tasks"];
 /// Commands of mise's own, which no task of the same name replaces.
-const BUILT_IN: &str = "activate cache config doctor env exec fmt generate i install ls lock outdated prune set settings \
-    sync tasks trust u uninstall up upgrade use version watch where which x";
+const BUILT_IN: &str = "activate cache config doctor env exec fmt generate i install ls lock outdated prune set \
+    settings sync tasks trust u uninstall up upgrade use version watch where which x";
 
 struct Config {
     file: String,

@@ -8,9 +8,9 @@ use crate::host::{GitConfig, git};
 use crate::model::Value;
 
 /// git's own commands, which no alias replaces. The rare ones are left out: for them the settings are read in vain.
-const BUILT_IN: &str = "add am apply bisect blame branch cat-file checkout cherry-pick clean clone commit config describe \
-    diff fetch grep init log ls-files ls-tree merge merge-base mv pull push rebase reflog remote reset restore rev-list \
-    rev-parse revert rm shortlog show stash status submodule switch tag worktree";
+const BUILT_IN: &str = "add am apply bisect blame branch cat-file checkout cherry-pick clean clone commit config \
+    describe diff fetch grep init log ls-files ls-tree merge merge-base mv pull push rebase reflog remote reset \
+    restore rev-list rev-parse revert rm shortlog show stash status submodule switch tag worktree";
 
 /// If the program is git and its command is an alias, follows what that stands for, and returns its output.
 pub fn follow(recorder: &mut Recorder, call: &Call) -> Value {
