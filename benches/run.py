@@ -13,7 +13,6 @@ import shutil
 import statistics
 import subprocess
 import tempfile
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -64,6 +63,13 @@ class Scratch:
             subprocess.run(timed, stdin=stdin, env=self.env, capture_output=True, check=False)
         return int(report.read_text()) / 1024
 
+    def end_call(self) -> bool:
+        """Removes the call's checkpoint, as the end of the call would. Returns whether it had one."""
+        waiting = list((self.home / ".local/state/hookguard/checkpoints/open").glob("*"))
+        for file in waiting:
+            file.unlink()
+        return bool(waiting)
+
     def race(self, contenders: dict[str, list[str]], event: str, rounds: int) -> dict[str, float]:
         """Each contender's median on one event."""
         order = list(contenders) * rounds
@@ -71,6 +77,7 @@ class Scratch:
         times: dict[str, list[float]] = {name: [] for name in contenders}
         for name in order:
             times[name].append(self.cpu(contenders[name], event))
+            self.end_call()
         return {name: statistics.median(values) for name, values in times.items()}
 
 
@@ -90,11 +97,12 @@ def build(with_peers: bool) -> dict[str, list[str]]:
         "hookguard, static": [str(ROOT / "target" / host / "release/hookguard")],
     }
     if with_peers:
-        for crate, program in (("runok", "runok"), ("rippy-cli", "rippy")):
+        for crate, program in (("runok", "runok"), ("termaxa", "termaxa"), ("rippy-cli", "rippy")):
             if not (WORK / "bin" / program).exists():
                 run("cargo", "install", "--quiet", "--locked", "--root", WORK, crate)
         run("npm", "install", "--silent", "--ignore-scripts", "--prefix", WORK, "cc-safety-net")
         contenders["runok"] = [str(WORK / "bin/runok"), "check", "--input-format", "claude-code-hook"]
+        contenders["termaxa"] = [str(WORK / "bin/termaxa"), "hook"]
         contenders["rippy"] = [str(WORK / "bin/rippy"), "--mode", "claude"]
         contenders["cc-safety-net"] = [str(WORK / "node_modules/.bin/cc-safety-net"), "hook", "--claude-code"]
     return contenders
@@ -113,30 +121,29 @@ def lay_out(scratch: Scratch) -> None:
     os.chdir(scratch.project)
 
 
-def needs_git(scratch: Scratch, hook: list[str], event: str) -> bool:
-    spy = Path(scratch.write("spy/git", '#!/bin/sh\n: > "$HOME/asked"\n'))
-    spy.chmod(0o755)
-    (scratch.home / "asked").unlink(missing_ok=True)
-    with open(event) as stdin:
-        subprocess.run(hook, stdin=stdin, env=scratch.env | {"PATH": str(spy.parent)}, capture_output=True, check=False)
-    return (scratch.home / "asked").exists()
-
-
 def before_tools(scratch: Scratch, contenders: dict[str, list[str]], commands: list[str], rounds: int) -> None:
-    results, without_git = [], []
+    status = {"git status": [shutil.which("git") or "git", "status"]}
+    plain: list[dict[str, float]] = []
+    saving: list[dict[str, float]] = []
     for command in commands:
         event = scratch.event({"command": command})
-        results.append(scratch.race(contenders, event, rounds))
-        if not needs_git(scratch, contenders["hookguard"], event):
-            without_git.append(results[-1])
-    floor = statistics.median(result["floor"] for result in results)
-    print(f"PreToolUse: {len(commands)} commands, {len(commands) - len(without_git)} of which need git\n")
-    print("| Program | Median, ms | Times the floor | 99th percentile without git | Peak MB |\n|---|---|---|---|---|")
+        scratch.cpu(contenders["hookguard"], event)
+        if scratch.end_call():
+            saving.append(scratch.race(contenders | status, event, rounds))
+        else:
+            plain.append(scratch.race(contenders, event, rounds))
+
+    def median(results: list[dict[str, float]], name: str) -> float:
+        return statistics.median(result[name] for result in results)
+
+    floor = median(plain + saving, "floor")
+    print(f"PreToolUse: {len(commands)} commands, {len(saving)} of which take a checkpoint\n")
+    print("| Program | Median, ms | Times the floor | With no checkpoint | With one | Peak MB |\n" + "|---" * 6 + "|")
     for name, program in contenders.items():
-        median = statistics.median(result[name] for result in results)
-        slow = statistics.quantiles([result[name] for result in without_git], n=100, method="inclusive")[98]
+        ratios = " | ".join(f"{median(results, name) / floor:.2f}" for results in (plain + saving, plain, saving))
         memory = scratch.megabytes(program, scratch.event({"command": "git status && cargo test | tail"}))
-        print(f"| {name} | {median:.2f} | {median / floor:.2f} | {slow / floor:.2f} | {memory:.1f} |")
+        print(f"| {name} | {median(plain + saving, name):.2f} | {ratios} | {memory:.1f} |")
+    print(f"\n`git status`: {median(saving, 'git status') / floor:.2f} times the floor")
 
 
 def growth(scratch: Scratch, floor: list[str], hook: list[str], commands: list[str]) -> None:
@@ -179,12 +186,10 @@ def growth(scratch: Scratch, floor: list[str], hook: list[str], commands: list[s
     for name, usual, make in cases:
         for size in (usual, usual * 10):
             command, event = make(size)
-            times = scratch.race({"floor": floor, "hook": command}, event, 3 if make is transcript else 41)
+            times = scratch.race({"floor": floor, "hook": command}, event, 1 if make is transcript else 41)
             ratio = "" if make is transcript else f"{times['hook'] / times['floor']:.2f}"
             print(f"| {name} | {size:,} | {times['hook']:.2f} | {ratio} | {scratch.megabytes(command, event):.1f} |")
-    start = time.perf_counter()
-    scratch.cpu(command, event)
-    print(f"\nreplay: {size / (time.perf_counter() - start):,.0f} calls a second, by the clock")
+    print(f"\nreplay: {size / times['hook'] * 1000:,.0f} calls for each second of CPU time")
 
 
 def main() -> None:
@@ -203,7 +208,7 @@ def main() -> None:
             contenders[name] = [shutil.copy(contenders[name][0], f"{scratch.home}/program-{number}")]
         lay_out(scratch)
         before_tools(scratch, contenders, commands, args.rounds)
-        growth(scratch, contenders["floor"], contenders["hookguard"], commands)
+        growth(scratch, contenders["floor"], contenders["hookguard, static"], commands)
 
 
 if __name__ == "__main__":
