@@ -12,27 +12,43 @@ import os
 import re
 import subprocess
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from run import ROOT, Scratch, lay_out
 
 # The share of runs in which a function must be used, for each group in turn.
 SHARES = (0.6, 0.15, 0.03)
-LONGEST_PATTERN = 110
+LONGEST_PATTERN = 140
 
 
 def functions(scratch: Scratch, binary: str, event: str) -> set[str]:
-    """A pattern for the section of each Rust function that one run uses, without the hashes in its name."""
+    """The symbols of the Rust functions that one run uses."""
     report = scratch.home / "profile"
     options = ["--demangle=no", "--compress-strings=no", f"--callgrind-out-file={report}"]
     with open(event) as stdin:
         command = ["valgrind", "--tool=callgrind", *options, binary]
         subprocess.run(command, stdin=stdin, env=scratch.env, capture_output=True, check=False)
-    patterns = set()
-    for name in re.findall(r"^fn=(_[ZR][\w$.]+)", report.read_text(), re.MULTILINE):
-        stem = re.sub(r"17h[0-9a-f]{16}E.*", "17h", name)
-        patterns.add(re.sub(r"Cs\w{9,11}?_", "Cs*_", stem)[:LONGEST_PATTERN].rstrip("*"))
-    return patterns
+    scratch.end_call()
+    return set(re.findall(r"^fn=(_[ZR][\w$.]+)", report.read_text(), re.MULTILINE))
+
+
+def stem(symbol: str) -> str:
+    """A pattern for a symbol, without the hashes that differ from one build to the next."""
+    plain = re.sub(r"Cs\w{9,11}?_", "Cs*_", re.sub(r"17h[0-9a-f]{16}E.*", "17h", symbol))
+    return plain[:LONGEST_PATTERN].rstrip("*") + "*"
+
+
+def patterns(binary: str) -> Callable[[str], str]:
+    """How to name a function: by its stem, unless that fits many, as for a generic. Then only its hash tells it."""
+    symbols = subprocess.check_output(["nm", "--format=just-symbols", binary], text=True).split()
+    namesakes = collections.Counter(map(stem, symbols))
+
+    def pattern(symbol: str) -> str:
+        hashed = re.search(r"17h[0-9a-f]{16}E", symbol)
+        return f"*{hashed[0]}*" if hashed and namesakes[stem(symbol)] > 2 else stem(symbol)
+
+    return pattern
 
 
 def main() -> None:
@@ -40,19 +56,20 @@ def main() -> None:
     parser.add_argument("binary", type=os.path.abspath, help="a release build with CARGO_PROFILE_RELEASE_STRIP=false")
     binary = parser.parse_args().binary
     commands = [json.loads(line)["command"] for line in (ROOT / "benches/commands.jsonl").read_text().splitlines()]
+    name = patterns(binary)
     uses: collections.Counter[str] = collections.Counter()
     with tempfile.TemporaryDirectory() as folder:
         scratch = Scratch(Path(folder).resolve())
         lay_out(scratch)
         for number, command in enumerate(commands):
-            uses.update(functions(scratch, binary, scratch.event({"command": command})))
+            uses.update(set(map(name, functions(scratch, binary, scratch.event({"command": command})))))
             if number % 4 == 0:
                 after = scratch.event({"command": command}, "PostToolUse", tool_response={"stdout": "done\n"})
-                uses.update(functions(scratch, binary, after))
+                uses.update(set(map(name, functions(scratch, binary, after))))
     lines = ["/* Written by benches/order.py. */", "SECTIONS {", "  .text.ordinary : {"]
     for share in SHARES:
         group = sorted(pattern for pattern, count in uses.items() if count >= share * len(commands))
-        lines += ["    *(", *(f"      .text*.{pattern}*" for pattern in group), "    )"]
+        lines += ["    *(", *(f"      .text.*{pattern.lstrip('*')}" for pattern in group), "    )"]
         for pattern in group:
             del uses[pattern]
     (ROOT / "benches/order.ld").write_text("\n".join([*lines, "  }", "} INSERT BEFORE .text;", ""]))

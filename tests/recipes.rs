@@ -105,9 +105,14 @@ fn a_pull_request_waits_for_the_tests() {
         world.call(command);
         opens("gh pr create --fill")
     };
-    for command in
-        ["make test", "cd . && timeout 9 make test", "(make test) && echo fine", "set -o pipefail; make test | cat"]
-    {
+    for command in [
+        "make test",
+        "cd . && timeout 9 make test",
+        "(make test) && echo fine",
+        "set -o pipefail; make test | tee out.txt",
+        "make test > out.txt",
+        "make test || exit 1; echo fine",
+    ] {
         assert!(passes(command), "{command}");
     }
     let unproven = [
@@ -117,6 +122,7 @@ fn a_pull_request_waits_for_the_tests() {
         "make test || true",
         "true || make test",
         "make test &",
+        "make test || exit 0",
         "bash -c 'make test; true'",
         "make test && echo more >> src/lib.rs",
     ];
