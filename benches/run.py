@@ -207,6 +207,8 @@ def main() -> None:
         for number, name in enumerate(("floor", "hookguard", "hookguard, static")):
             contenders[name] = [shutil.copy(contenders[name][0], f"{scratch.home}/program-{number}")]
         lay_out(scratch)
+        if "termaxa" in contenders:
+            subprocess.run([contenders["termaxa"][0], "init"], env=scratch.env, capture_output=True, check=True)
         before_tools(scratch, contenders, commands, args.rounds)
         growth(scratch, contenders["floor"], contenders["hookguard, static"], commands)
 

@@ -113,12 +113,13 @@ fn host_name() -> String {
 
 pub fn append(site: &Site, entry: &Entry) -> io::Result<()> {
     let folder = super::directory(site);
-    let _lock = super::lock(&folder, "log", super::Sharing::Alone)?;
+    // Appending is safe without the lock, so a busy machine loses no entry. Only rotating needs it.
+    let lock = super::lock(&folder, "log", super::Sharing::Alone);
     let path = folder.join(CURRENT);
     match fs::metadata(&path) {
         // Opening or writing a FIFO could block until the deadline.
         Ok(metadata) if !metadata.is_file() => return Err(io::Error::other("the log is not a regular file")),
-        Ok(metadata) if metadata.len() >= limits::LOG_BYTES => fs::rename(&path, folder.join(OLDER))?,
+        Ok(metadata) if metadata.len() >= limits::LOG_BYTES && lock.is_ok() => fs::rename(&path, folder.join(OLDER))?,
         _ => {}
     }
     let mut file = super::private_file().read(true).append(true).open(path)?;
@@ -139,7 +140,9 @@ pub fn read(site: &Site) -> io::Result<(Vec<Entry>, usize)> {
             file => file?,
         };
         for line in BufReader::new(file).split(b'\n') {
-            match serde_json::from_slice::<Entry>(&line?) {
+            let line = line?;
+            match serde_json::from_slice::<Entry>(&line) {
+                _ if line.is_empty() => {}
                 Ok(entry) if entry.version > 0 => entries.push(entry),
                 _ => broken += 1,
             }

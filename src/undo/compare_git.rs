@@ -163,7 +163,8 @@ impl<'c> GitComparison<'c> {
         let names: Vec<Vec<u8>> = staging.files.iter().map(|file| file.name.clone()).collect();
         let mut lost = Vec::new();
         for (file, versions) in staging.files.iter().zip(self.versions(repository, &[":0", "HEAD"], &names)) {
-            let is_it = |blob: &ObjectId| blob.to_string() == file.blob;
+            let staged = ObjectId::from_hex(file.blob.as_bytes()).ok();
+            let is_it = |blob: &ObjectId| staged == Some(*blob);
             let in_work_tree = || blob_id(&file.path(&repository.root)?, repository.hash_kind()).ok();
             if versions.iter().flatten().any(is_it) || in_work_tree().is_some_and(|blob| is_it(&blob)) {
                 continue;
