@@ -54,6 +54,7 @@ fn key(pattern: &str) -> String {
         "Read" => "Access::Read",
         "Edit" => "Access::Write, Access::Delete",
         "Delete" => "Access::Delete",
+        _ if tool.starts_with("mcp__") => return format!("Key::Tool({tool:?})"),
         _ => return "Key::Any".to_owned(),
     };
     let anchor = specifier.split('/').next().unwrap_or_default();

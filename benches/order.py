@@ -20,6 +20,7 @@ from run import ROOT, Scratch, lay_out
 # The share of runs in which a function must be used, for each group in turn.
 SHARES = (0.6, 0.15, 0.03)
 LONGEST_PATTERN = 140
+VAGUE_BYTES = 40_000
 
 
 def functions(scratch: Scratch, binary: str, event: str) -> set[str]:
@@ -40,13 +41,18 @@ def stem(symbol: str) -> str:
 
 
 def patterns(binary: str) -> Callable[[str], str]:
-    """How to name a function: by its stem, unless that fits many, as for a generic. Then only its hash tells it."""
-    symbols = subprocess.check_output(["nm", "--format=just-symbols", binary], text=True).split()
-    namesakes = collections.Counter(map(stem, symbols))
+    """How to name a function: by its stem, unless that fits much other code too, as for a generic. Then by its hash."""
+    sizes: collections.Counter[str] = collections.Counter()
+    counts: collections.Counter[str] = collections.Counter()
+    for fields in map(str.split, subprocess.check_output(["nm", "--print-size", binary], text=True).splitlines()):
+        if len(fields) == 4:
+            sizes[stem(fields[3])] += int(fields[1], 16)
+            counts[stem(fields[3])] += 1
 
     def pattern(symbol: str) -> str:
         hashed = re.search(r"17h[0-9a-f]{16}E", symbol)
-        return f"*{hashed[0]}*" if hashed and namesakes[stem(symbol)] > 2 else stem(symbol)
+        is_vague = counts[stem(symbol)] > 4 and sizes[stem(symbol)] > VAGUE_BYTES
+        return f"{hashed[0]}*" if hashed and is_vague else stem(symbol)
 
     return pattern
 
@@ -69,7 +75,7 @@ def main() -> None:
     lines = ["/* Written by benches/order.py. */", "SECTIONS {", "  .text.ordinary : {"]
     for share in SHARES:
         group = sorted(pattern for pattern, count in uses.items() if count >= share * len(commands))
-        lines += ["    *(", *(f"      .text.*{pattern.lstrip('*')}" for pattern in group), "    )"]
+        lines += ["    *(", *(f"      .text.*{pattern}" for pattern in group), "    )"]
         for pattern in group:
             del uses[pattern]
     (ROOT / "benches/order.ld").write_text("\n".join([*lines, "  }", "} INSERT BEFORE .text;", ""]))

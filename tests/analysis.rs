@@ -93,3 +93,29 @@ fn a_hard_reset_knows_where_it_goes_unless_head_may_have_moved() {
     assert_eq!(rewind("git branch keep && git reset --hard v1"), None);
     assert_eq!(rewind("git branch keep; git reset --hard v1"), Some("v1".into()));
 }
+
+/// Parsing a rule costs as much as judging a call, so the index must keep the packs' rules away from ordinary ones.
+#[test]
+fn an_ordinary_call_parses_few_rules() {
+    use hookguard::{agent, analysis, host, model, path, policy};
+    let machine = host::Memory::new(path::Platform::Linux, "/home/dev", "/home/dev/app");
+    let site = host::Site::new(&machine, None, None);
+    let policy = policy::Policy::load(&site).unwrap();
+    let cases = [
+        ("ls -la", 0),
+        ("git status && git diff", 0),
+        ("head -20 README.md", 0),
+        ("curl -s https://example.com", 0),
+        ("npm test", 1),
+    ];
+    let mut too_many = Vec::new();
+    for (command, most) in cases {
+        let request = agent::shell_call(model::Dialect::Bash, command);
+        let effects = analysis::effects(&request, &site, &policy.additions).unwrap();
+        let rules = policy.rules_for(&request, Some(&effects), &site).unwrap();
+        if rules.len() > most {
+            too_many.push((command, rules.iter().map(|rule| rule.id.clone()).collect::<Vec<_>>()));
+        }
+    }
+    assert_eq!(too_many, []);
+}

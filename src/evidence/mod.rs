@@ -37,6 +37,7 @@ pub struct Evidence<'a> {
     starts: Cache<Vec<String>>,
     /// Whether each script is as the last commit has it.
     committed: Cache<bool>,
+    git_answers: Cache<Option<(i32, String)>>,
     entries: Cell<usize>,
 }
 
@@ -51,7 +52,7 @@ fn cached<T>(cache: &Cache<T>, key: &str, compute: impl FnOnce() -> T) -> Rc<T> 
 
 impl<'a> Evidence<'a> {
     pub fn new(site: &'a Site<'a>) -> Self {
-        let (memory, listings, losses, visible, chosen, starts, committed, entries) = Default::default();
+        let (memory, listings, losses, visible, chosen, starts, committed, git_answers, entries) = Default::default();
         Self {
             site,
             assumed: false,
@@ -64,6 +65,7 @@ impl<'a> Evidence<'a> {
             chosen,
             starts,
             committed,
+            git_answers,
             entries,
         }
     }
@@ -81,6 +83,11 @@ impl<'a> Evidence<'a> {
         if self.entries.take() > limits::ENTRIES {
             self.listings.take();
         }
+    }
+
+    /// git's exit code and output. Each question is asked once, however many calls this serves.
+    fn git(&self, root: &str, arguments: &[&str]) -> Rc<Option<(i32, String)>> {
+        cached(&self.git_answers, &format!("{root}\0{}", arguments.join("\0")), || self.site.host.git(root, arguments))
     }
 
     /// Where the path patterns that share `key` start, which is worked out once.

@@ -98,7 +98,7 @@ impl Evidence<'_> {
         let is_named = |target: &Target| path::below(target.path(), file).is_some();
         self.selection(command, cwd, &root).iter().any(is_named)
             && (command.arguments.has("--force")
-                || self.site.host.git(&root, &["check-ignore", "-q", file]).is_some_and(|(code, _)| code == 1))
+                || matches!(*self.git(&root, &["check-ignore", "-q", file]), Some((1, _))))
     }
 
     /// The parts of the work tree that the command takes files from. What each "destroys" is the kinds that it takes.
@@ -150,7 +150,8 @@ impl Evidence<'_> {
     /// The lines that the index has and the last commit has not.
     fn staged_additions(&self, root: &str) -> Vec<Addition> {
         let diff = "-c core.quotePath=false diff --cached -M -U0 --no-color --no-ext-diff --no-textconv --no-prefix";
-        let Some((0, patch)) = self.site.host.git(root, &diff.split(' ').collect::<Vec<_>>()) else {
+        let answer = self.git(root, &diff.split(' ').collect::<Vec<_>>());
+        let Some((0, patch)) = answer.as_ref() else {
             return Vec::new();
         };
         let addition = |part: &str| {

@@ -9,6 +9,7 @@ use crate::{glob, path, secret};
 ///
 /// It may point to a rule that does not match, but never misses one that does.
 pub struct Clues<'c> {
+    tool: &'c str,
     words: Vec<&'static str>,
     /// A bit for the first byte of each program's name.
     initials: u128,
@@ -33,7 +34,7 @@ fn paths_by_access(effects: &Effects, site: &Site) -> Vec<(Access, Option<String
 }
 
 impl<'c> Clues<'c> {
-    pub fn new(request: &Request, effects: &'c Effects, site: &'c Site<'c>) -> Self {
+    pub fn new(request: &'c Request, effects: &'c Effects, site: &'c Site<'c>) -> Self {
         let mut words = Vec::new();
         let mut note = |word: &'static str, holds: bool| {
             if holds && !words.contains(&word) {
@@ -60,13 +61,21 @@ impl<'c> Clues<'c> {
         note("changes", writes || deletes || !effects.writes_are_known() || request.command().is_none());
         let first_bytes = effects.commands.iter().filter_map(|command| command.name.bytes().next());
         let initials = first_bytes.fold(0, |bits, initial| bits | 1 << (initial & 0x7f));
-        Self { words, initials, paths: paths_by_access(effects, site), effects, site }
+        Self {
+            tool: request.tool().unwrap_or_default(),
+            words,
+            initials,
+            paths: paths_by_access(effects, site),
+            effects,
+            site,
+        }
     }
 
     pub fn point_to(&self, entry: &Entry) -> bool {
         let points = |key: &Key| match *key {
             Key::Command(program, second) => self.point_to_command(program, second),
             Key::Path(accesses, anchor, text) => self.point_to_path(accesses, anchor, text),
+            Key::Tool(start) => self.tool.starts_with("mcp__") && glob::wildcard(&format!("{start}*"), self.tool),
             Key::Any => true,
         };
         entry.needs.iter().all(|choices| choices.iter().any(|word| self.words.contains(word)))
@@ -77,7 +86,9 @@ impl<'c> Clues<'c> {
         if program.bytes().next().is_none_or(|initial| self.initials >> (initial & 0x7f) & 1 == 0) {
             return false;
         }
-        let second = second.filter(|word| glob::is_literal(word) && !word.starts_with('-'));
+        let second = second
+            .map(|word| word.trim_matches('*'))
+            .filter(|word| !word.is_empty() && glob::is_literal(word) && !word.starts_with('-'));
         self.effects.commands.iter().filter(|command| glob::wildcard(program, &command.name)).any(|command| {
             let arguments = &command.arguments;
             second.is_none_or(|second| {

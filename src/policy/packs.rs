@@ -36,6 +36,8 @@ pub(super) enum Key {
     Command(&'static str, Option<&'static str>),
     /// What it is about, its first name, and its last stretch of plain text.
     Path(&'static [Access], &'static str, &'static str),
+    /// A glob for the start of an MCP tool's name.
+    Tool(&'static str),
     Any,
 }
 
