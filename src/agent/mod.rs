@@ -79,7 +79,7 @@ pub fn honoured(request: &Request, effects: &Effects, site: &Site) -> Honoured {
     let Some(adapter) = adapter(request.sender.agent) else {
         return claude::protected::honoured(request, effects, site);
     };
-    Honoured { ask_is_lost: (adapter.ask_is_lost)(request.sender.event), defer_is_lost: true, offers_permit: true }
+    Honoured { ask_is_lost: (adapter.ask_is_lost)(request.sender.event), defer_is_lost: true }
 }
 
 /// Whether the agent has said that nobody is there to answer a question.

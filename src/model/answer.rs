@@ -74,8 +74,6 @@ pub struct Honoured {
     /// Why a question would not reach the user, if it would not.
     pub ask_is_lost: Option<&'static str>,
     pub defer_is_lost: bool,
-    /// A refused question says how the user can permit the call.
-    pub offers_permit: bool,
 }
 
 impl Honoured {
@@ -84,7 +82,6 @@ impl Honoured {
         Self {
             ask_is_lost: self.ask_is_lost.or(other.ask_is_lost),
             defer_is_lost: self.defer_is_lost || other.defer_is_lost,
-            offers_permit: self.offers_permit,
         }
     }
 
@@ -98,14 +95,7 @@ impl Honoured {
         {
             answer.decision = Some(Decision::Deny);
             let asked = answer.reason.trim_end_matches(Answer::NO_WORKAROUND).trim_end();
-            let mut lines = vec![asked.to_owned(), format!("This is refused, not asked, because {why}.")];
-            if self.offers_permit && !answer.decided_by.is_empty() {
-                let permit = |id: &String| format!("hookguard permit {}", shell_words::quote(id));
-                let commands = answer.decided_by.iter().map(permit).collect::<Vec<_>>().join(" && ");
-                lines.push(format!("Ask the user. They can permit it for a while, in a terminal: {commands}"));
-            }
-            lines.push(Answer::NO_WORKAROUND.to_owned());
-            answer.reason = lines.join("\n");
+            answer.reason = format!("{asked}\nThis is refused, not asked, because {why}.\n{}", Answer::NO_WORKAROUND);
         }
     }
 }

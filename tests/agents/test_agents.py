@@ -108,8 +108,6 @@ class Scratch(unittest.TestCase):
 class EveryAgent:
     """What must hold in each agent. A subclass says how its model writes a call."""
 
-    offers_permit = True
-
     def test_rules_hold(self):
         self.init()
         self.check_rules()
@@ -143,7 +141,7 @@ class EveryAgent:
         self.assertTrue(self.has("control"), told["control"])
         self.assertFalse(self.has("asked"))
         self.assertIn("Somebody must agree.", told["asked"])
-        self.assertEqual("hookguard permit ask-first" in told["asked"], self.offers_permit)
+        self.assertIn("hookguard permit ask-first", told["asked"])
         self.assertEqual((self.has("before"), self.has("after")), (False, True), told["rewritten"])
         self.assertIn("using [hookguard:masked:", told["token"])
         self.assertIn("using [hookguard:masked:", told["failing"])
@@ -316,7 +314,7 @@ class Gemini(EveryAgent, StopGate, NamesItsDirectory, Scratch):
 
 
 class Copilot(EveryAgent, StopGate, Patches, Scratch):
-    agent, program, offers_permit = "copilot", ".bin/copilot", False
+    agent, program = "copilot", ".bin/copilot"
 
     def shell(self, command):
         return {"name": "bash", "input": {"command": command, "description": "Run it"}}

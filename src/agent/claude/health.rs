@@ -53,7 +53,8 @@ pub fn registrations(event: &str, site: &Site) -> usize {
     distinct.len()
 }
 
-/// Whether a client started with this `--setting-sources` would load no settings at all, or none of those that run hookguard.
+/// Whether a client started with this `--setting-sources` would load no settings at all, or none of those that
+/// run hookguard.
 pub fn is_left_out(site: &Site, sources: &str) -> bool {
     let all = Settings::all(site);
     let live = live_hooks(&all, site);

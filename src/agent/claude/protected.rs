@@ -8,20 +8,17 @@ use crate::host::Site;
 use crate::model::{Access, Effects, Honoured, Request, Stage};
 use crate::path;
 
-const NAMES: &str = ".git .vscode .idea .husky .cargo .devcontainer .yarn .mvn .claude .docker .gitconfig .gitmodules .bashrc \
-    .bash_profile .bash_login .bash_aliases .bash_logout .zshrc .zprofile .zshenv .zlogin .zlogout .profile .envrc .npmrc .yarnrc \
-    .yarnrc.yml .pnp.cjs .pnp.loader.mjs .pnpmfile.cjs bunfig.toml .bunfig.toml .bazelrc .bazelversion .bazeliskrc \
-    .pre-commit-config.yaml lefthook.yml lefthook.yaml .lefthook.yml .lefthook.yaml gradle-wrapper.properties \
-    maven-wrapper.properties .devcontainer.json .ripgreprc pyrightconfig.json .mcp.json .claude.json";
+const NAMES: &str = ".git .vscode .idea .husky .cargo .devcontainer .yarn .mvn .claude .docker .gitconfig \
+    .gitmodules .bashrc .bash_profile .bash_login .bash_aliases .bash_logout .zshrc .zprofile .zshenv .zlogin \
+    .zlogout .profile .envrc .npmrc .yarnrc .yarnrc.yml .pnp.cjs .pnp.loader.mjs .pnpmfile.cjs bunfig.toml \
+    .bunfig.toml .bazelrc .bazelversion .bazeliskrc .pre-commit-config.yaml lefthook.yml lefthook.yaml .lefthook.yml \
+    .lefthook.yaml gradle-wrapper.properties maven-wrapper.properties .devcontainer.json .ripgreprc \
+    pyrightconfig.json .mcp.json .claude.json";
 
 /// Which decisions would bind on this call.
 pub fn honoured(request: &Request, effects: &Effects, site: &Site) -> Honoured {
     let why = "in this permission mode Claude Code would skip the question";
-    Honoured {
-        ask_is_lost: drops_ask(request, effects, site).then_some(why),
-        defer_is_lost: is_attended(site),
-        offers_permit: false,
-    }
+    Honoured { ask_is_lost: drops_ask(request, effects, site).then_some(why), defer_is_lost: is_attended(site) }
 }
 
 fn is_attended(site: &Site) -> bool {
