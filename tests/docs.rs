@@ -140,14 +140,25 @@ fn every_policy_in_the_manual_passes_check() {
     }
 }
 
+/// The names by which a link reaches a page's headings.
+fn anchors(text: &str) -> Vec<String> {
+    let headings = text.lines().filter(|line| line.starts_with('#')).map(|line| line.trim_start_matches(['#', ' ']));
+    let is_dropped = |character: char| !character.is_alphanumeric() && !" -_".contains(character);
+    headings.map(|heading| heading.to_lowercase().replace(is_dropped, "").replace(' ', "-")).collect()
+}
+
 #[test]
-fn every_link_leads_to_a_file() {
-    for page in pages() {
-        let text = read(&page);
-        for link in text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next()) {
-            assert!(source(&page).with_file_name(link).exists() || link.is_empty(), "{page}: {link}");
+fn every_link_leads_to_a_file_and_a_heading() {
+    for page in pages().into_iter().chain(["CHANGELOG.md".to_owned()]) {
+        for link in read(&page).split("](").skip(1).filter_map(|rest| rest.split(')').next()) {
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let file = if file.is_empty() { source(&page) } else { source(&page).with_file_name(file) };
+            assert!(file.exists(), "{page}: {link}");
+            if !anchor.is_empty() {
+                assert!(anchors(&fs::read_to_string(file).unwrap()).contains(&anchor.to_owned()), "{page}: {link}");
+            }
         }
-        assert!(page == "README.md" || read("README.md").contains(&page), "the README does not list {page}");
+        assert!(!page.starts_with("docs/") || read("README.md").contains(&page), "the README does not list {page}");
     }
 }
 
