@@ -27,6 +27,8 @@ mod problem;
 mod regexp;
 mod secret;
 mod state;
+#[doc(hidden)]
+pub mod stored;
 pub mod syntax;
 mod targets;
 mod tasks;

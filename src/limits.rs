@@ -30,6 +30,8 @@ pub const EXPANDED_BYTES: usize = 64 * MIB;
 pub const DIRECTORIES: usize = 256;
 /// Directory entries read for one call's globs, or to see what is inside one folder.
 pub const ENTRIES: usize = 200_000;
+/// Directory entries read for a glob whose matches a program such as `ls` only looks at.
+pub const LOOKED_AT_ENTRIES: usize = 2_000;
 /// Symbolic links followed in one path, as on Linux.
 pub const LINKS: usize = 40;
 /// Folders whose `.env` files are read for one call.

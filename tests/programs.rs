@@ -88,6 +88,8 @@ fn past_the_limit_on_entries_git_is_asked_or_the_reason_says_so() {
         let first = world.path(&format!("bulk/{group}"));
         (1..10_000).for_each(|number| std::fs::hard_link(&first, first.with_extension(number.to_string())).unwrap());
     }
+    world.bash("ls bulk/*.1").passes_silently();
+    world.bash("ls ./*/* | xargs cat").blocks_with("secret");
     world.bash("git ls-files '*.md' | xargs cat").passes_silently();
     world.bash("find . -name '*.md' | xargs cat").blocks_with("past the limit of 200000 entries");
 }

@@ -27,6 +27,7 @@ pub use backup::{Backup, Fate, Item};
 pub use checkpoint::{Call, Settled};
 pub use record_target::Target;
 pub use restore::Source;
+pub use snapshot::Snapshot;
 use store::Store;
 pub use take::Wanted;
 

@@ -6,6 +6,7 @@ use super::Bash;
 use super::state::State;
 use crate::analysis::error::Followed;
 use crate::analysis::recorder::Budget;
+use crate::analysis::recorder::Globbing;
 use crate::analysis::recorder::Scoped;
 use crate::model::{Marks, Value};
 use crate::path;
@@ -94,6 +95,16 @@ impl Bash<'_, '_> {
     }
 
     pub(super) fn expand_word(&mut self, word: &Word, state: &mut State) -> Followed<Vec<Value>> {
+        self.expand_argument(word, false, state)
+    }
+
+    /// `only_looked_at` says that the command does no more with the paths than look at their names.
+    pub(super) fn expand_argument(
+        &mut self,
+        word: &Word,
+        only_looked_at: bool,
+        state: &mut State,
+    ) -> Followed<Vec<Value>> {
         let span = self.recorder.locate(word.span);
         if let Some(text) =
             word.bare().filter(|text| !text.contains(['{', '~', '*', '?', '[', '(', UNKNOWN]) && !text.starts_with('='))
@@ -119,7 +130,8 @@ impl Bash<'_, '_> {
             }
             let hidden = state.options.dotglob || qualifiers.as_ref().is_some_and(|letters| letters.contains('D'));
             let deep = state.options.globstar || state.options.zsh;
-            values.extend(self.recorder.matching_paths(Value { span, ..field }, &glob, hidden, deep, &state.env)?);
+            let globbing = Globbing { hidden, deep, only_looked_at };
+            values.extend(self.recorder.matching_paths(Value { span, ..field }, &glob, globbing, &state.env)?);
         }
         Ok(values)
     }

@@ -21,6 +21,8 @@ impl Bash<'_, '_> {
     ) -> Followed<Vec<State>> {
         let name = words.first().and_then(Word::bare).unwrap_or_default();
         let (mut values, mut arrays) = (Vec::new(), Vec::new());
+        let is_redefined = state.env.functions.contains_key(name) || state.aliases.contains_key(name);
+        let only_looks = !is_redefined && self.programs.only_looks(name);
         // A command with no name has the status of its last substitution.
         state.status = Status::Succeeded;
         for word in words {
@@ -39,7 +41,7 @@ impl Bash<'_, '_> {
                         value.text
                     )));
                 }
-                None => values.extend(self.expand_word(word, &mut state)?),
+                None => values.extend(self.expand_argument(word, only_looks, &mut state)?),
             }
         }
         if values.is_empty() {

@@ -4,6 +4,7 @@ use super::PowerShell;
 use crate::analysis::env::{Env, Outcome};
 use crate::analysis::error::Followed;
 use crate::analysis::programs::Sorted;
+use crate::analysis::recorder::Globbing;
 use crate::catalog::{self, OptionSpec, Program, Role, Traits};
 use crate::model::{Arguments, CommandKind, Flag, Marks, Value};
 use crate::path::Platform;
@@ -82,7 +83,7 @@ impl PowerShell<'_, '_> {
                 words.push(word);
             } else {
                 let pattern = word.text.clone();
-                words.extend(self.recorder.matching_paths(word, &pattern, false, false, env)?);
+                words.extend(self.recorder.matching_paths(word, &pattern, Globbing::default(), env)?);
             }
         }
         if let Some(program) = words.first_mut().filter(|program| !program.text.contains(['/', '\\', '.'])) {
@@ -108,8 +109,7 @@ impl PowerShell<'_, '_> {
                     operands.extend(self.recorder.matching_paths(
                         value.with_text(&path),
                         pattern,
-                        hidden,
-                        false,
+                        Globbing { hidden, ..Globbing::default() },
                         env,
                     )?);
                 }

@@ -73,6 +73,13 @@ impl<'a> Programs<'a> {
         Self { catalog, dispatch }
     }
 
+    /// Whether a program does no more with its operands than look at their names and metadata, as ls does.
+    pub fn only_looks(self, name: &str) -> bool {
+        self.catalog.find(&Scope::default(), name).is_some_and(|program| {
+            program.has(Traits::PURE) && matches!(program.operands(), [operand] if operand.role == Role::Look)
+        })
+    }
+
     /// Sorts the words of a command by what the catalog says of the program `name`.
     pub fn arguments(self, name: &str, words: Vec<Value>) -> Arguments {
         options::sort(self.catalog, name.to_owned(), words, Reading::default()).arguments

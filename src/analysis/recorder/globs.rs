@@ -6,8 +6,19 @@ use super::{Budget, Recorder};
 use crate::analysis::env::Env;
 use crate::analysis::error::Followed;
 use crate::host::FileKind;
-use crate::model::Value;
+use crate::model::{Filter, Flow, Found, Value};
 use crate::{glob, limits, path};
+
+/// How a glob is matched.
+#[derive(Clone, Copy, Default)]
+pub struct Globbing {
+    /// `*` matches names that start with a dot.
+    pub hidden: bool,
+    /// `**` matches at any depth.
+    pub deep: bool,
+    /// The command only looks at the names, which no rule on paths restricts, so very many are not listed.
+    pub only_looked_at: bool,
+}
 
 /// Whether a pattern has a character that makes it a glob. `\` escapes.
 fn is_glob(pattern: &str) -> bool {
@@ -41,15 +52,28 @@ impl Recorder<'_> {
         words.iter().any(|word| word.glob.is_some() && is_outside(word))
     }
 
+    /// Stands for a glob's matches without listing them, as the output of `find` does. It takes in at least those.
+    fn unlisted_matches(&self, field: &Value, pattern: &str, env: &Env) -> Value {
+        let fixed: Vec<String> = pattern.split('/').take_while(|segment| !is_glob(segment)).map(unescaped).collect();
+        let root = self.absolute(&fixed.iter().map(|name| format!("{name}/")).collect::<String>(), env);
+        let mut filter = Filter { narrowed: true, ..Filter::default() };
+        if !path::name(pattern).contains(['(', '[', '{', '\\']) {
+            filter.add(path::name(pattern), true);
+        }
+        let found = vec![Rc::new(Found { root, filter, folders: true })];
+        Value { span: field.span, ..Value::unknown(Flow { found, ..field.flow.clone() }) }
+    }
+
     /// The paths that `pattern` matches or, as in bash, `field` itself if there are none.
     pub fn matching_paths(
         &mut self,
         mut field: Value,
         pattern: &str,
-        hidden: bool,
-        deep: bool,
+        globbing: Globbing,
         env: &Env,
     ) -> Followed<Vec<Value>> {
+        let Globbing { hidden, deep, only_looked_at } = globbing;
+        let mut entries_left = if only_looked_at { limits::LOOKED_AT_ENTRIES } else { limits::ENTRIES };
         if pattern.len() > 4096 || !is_glob(pattern) {
             return Ok(vec![field]);
         }
@@ -69,7 +93,11 @@ impl Recorder<'_> {
             let descends = deep && segment == "**";
             let mut found = if descends && !slash.is_empty() { paths.clone() } else { Vec::new() };
             while let Some(folder) = paths.pop() {
-                let entries = self.site.host.list(&self.absolute(&folder, env), limits::ENTRIES + 1);
+                let entries = self.site.host.list(&self.absolute(&folder, env), entries_left + 1);
+                if only_looked_at && entries.len() >= entries_left {
+                    return Ok(vec![self.unlisted_matches(&field, pattern, env)]);
+                }
+                entries_left = entries_left.saturating_sub(entries.len() + 1);
                 self.spend(Budget::Entries, entries.len() + 1)?;
                 for (name, kind) in entries {
                     let visible = hidden || !name.starts_with('.') || segment.starts_with('.');

@@ -11,6 +11,7 @@ use std::rc::Rc;
 
 use files::Files;
 pub use files::{Actor, is_standard_input};
+pub use globs::Globbing;
 pub use hosts::file_url;
 pub use scope::Scoped;
 
