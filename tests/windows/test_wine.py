@@ -126,6 +126,13 @@ class Windows(unittest.TestCase):
         )
         self.passes("windows/paths.jsonl")
 
+    def test_scripts_and_tasks_on_disk_are_followed(self):
+        self.write("tools/ship.ps1", "git push -f\r\n".encode("utf-16"))
+        self.write("tools/ship.sh", "git push -f\r\n")
+        self.write("package.json", '\ufeff{"scripts": {"ship": "git push -f"}}')
+        for command in (r".\TOOLS\ship.ps1", "bash tools/ship.sh", "npm run ship"):
+            self.assertIn("git.force-push", self.hookguard(stdin=self.event(command), code=2))
+
     def test_init_doctor_a_stopped_call_and_uninstall(self):
         self.assertIn("not-registered", self.hookguard("doctor", code=1))
         self.assertIn(rf"Registered in {PROJECT}\.claude\settings.json", self.hookguard("init"))
