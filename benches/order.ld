@@ -2,187 +2,18 @@
 SECTIONS {
   .text.ordinary : {
     *(
-      .text.*17h0052436a53ba439eE*
-      .text.*17h0108bf9f4eb449a0E*
-      .text.*17h0179852e7344acdfE*
-      .text.*17h025222b0ab7c063dE*
-      .text.*17h02c1be00faf249a5E*
-      .text.*17h0369f5715f4ce2e1E*
-      .text.*17h03fc81c6f574ff98E*
-      .text.*17h04fa3d31e6a0838dE*
-      .text.*17h053001ce0e6c4c6aE*
-      .text.*17h05536a93726c6ec1E*
-      .text.*17h0594b1e865f5de3eE*
       .text.*17h0636b2d6fda00d98E*
-      .text.*17h06dd422fb5d98f7bE*
-      .text.*17h073272f9b576bd1aE*
-      .text.*17h080d168bcad01422E*
-      .text.*17h08547fed388d97ebE*
-      .text.*17h09189cd2f3025b7dE*
-      .text.*17h09ee967bf64300c9E*
-      .text.*17h0a3462722cf3486cE*
-      .text.*17h0d3256a10e538affE*
-      .text.*17h0d79f3fa25be0749E*
-      .text.*17h0e0d7fca5578e118E*
-      .text.*17h11813501e6ad9a90E*
-      .text.*17h126ebd17e8242dcfE*
-      .text.*17h131bf53b30d3ed69E*
-      .text.*17h18469e4d9f9bd55bE*
-      .text.*17h1aa92fbf2ba7aa3eE*
-      .text.*17h1af44d738a246591E*
-      .text.*17h1d92079634ff1707E*
-      .text.*17h1da83dbee12f3715E*
-      .text.*17h1e9c840ca75ef81dE*
       .text.*17h20ed329c1b782720E*
-      .text.*17h25d7603240897d68E*
-      .text.*17h2612afd872fe8262E*
-      .text.*17h26d882b31e14e5f5E*
-      .text.*17h26ff4a4af42d3a4bE*
-      .text.*17h27e38fa193786bfaE*
-      .text.*17h28e15afd670db5afE*
-      .text.*17h297c6dad8250bf6bE*
-      .text.*17h2c773114a8ed6beeE*
-      .text.*17h2cd48f0566edd5c8E*
-      .text.*17h2cf7e2d079d7b2b1E*
-      .text.*17h2e3b195a56bb28d8E*
-      .text.*17h306f6016317d0b41E*
-      .text.*17h30e13c37adfb6811E*
-      .text.*17h32174444e8229e68E*
-      .text.*17h3412c97e595caa4eE*
-      .text.*17h36d20403e3f22f91E*
-      .text.*17h37c746dc0078dd0eE*
-      .text.*17h37e7e4e1d1815de4E*
-      .text.*17h38562e04562a9ee8E*
-      .text.*17h3896b9d402b4d2dcE*
-      .text.*17h393c2bcd9326b603E*
-      .text.*17h3b8138552289cf45E*
-      .text.*17h3b8c1d64b8666a94E*
-      .text.*17h3c25b683bdb2b827E*
-      .text.*17h3dfdd8f5ec6188cdE*
-      .text.*17h3feaa2e84a2194baE*
-      .text.*17h4088f8456a02f14eE*
-      .text.*17h418057154962a119E*
-      .text.*17h42457d87d6f3080dE*
-      .text.*17h42d1d58c8bd6297eE*
-      .text.*17h43d41ac7d5434880E*
-      .text.*17h458e12fb7a3a7a2dE*
-      .text.*17h466feeb07cc9ae6eE*
       .text.*17h468cc7421178c98cE*
       .text.*17h4871a338a6f7edb0E*
-      .text.*17h4bd80b0bb4c5ededE*
-      .text.*17h4e2d7ec84cfd1496E*
-      .text.*17h5003dcb7afd5d329E*
-      .text.*17h5057ee2fe11dca58E*
-      .text.*17h529efac00be54841E*
-      .text.*17h56d087b689be96c5E*
-      .text.*17h56fd1ba727355f09E*
-      .text.*17h571956904347c8d0E*
       .text.*17h573a4dbb7d162904E*
-      .text.*17h5838accad7ee8e98E*
-      .text.*17h58bffb86712f6760E*
-      .text.*17h599e0d0b511e39d9E*
-      .text.*17h5d72b901c5954ab4E*
-      .text.*17h5ed6ae8fb780cc48E*
       .text.*17h5ef53b4c1a8b133fE*
-      .text.*17h60d0ea24c76e428eE*
+      .text.*17h61b9c9e376e31a92E*
       .text.*17h624979cac94d0bb1E*
-      .text.*17h632a04127f685a8cE*
-      .text.*17h634d1d24032f221aE*
-      .text.*17h639b9fbdecc0a333E*
       .text.*17h673960b16ccc5524E*
-      .text.*17h67a7936a2ee7bfe4E*
-      .text.*17h69092160202b9d0dE*
-      .text.*17h691ebfab0b0c76f2E*
-      .text.*17h692a6b25de008cadE*
-      .text.*17h698d6e9837a70deaE*
-      .text.*17h6e36b20959ea9d3aE*
-      .text.*17h7000cdec05124076E*
-      .text.*17h722e78badb4723b4E*
-      .text.*17h735c1283157631f9E*
-      .text.*17h73da63c44298451aE*
-      .text.*17h73db34bc9e667aa2E*
-      .text.*17h73f349a8e89a6962E*
-      .text.*17h73fa89df8833dbadE*
-      .text.*17h78085adfbf31c4c0E*
-      .text.*17h7934f3bc45cb2306E*
-      .text.*17h796844a95abbad4dE*
-      .text.*17h7adb058ca5f5fa02E*
-      .text.*17h7b74638fe306ed53E*
-      .text.*17h7d4c610a563f7072E*
-      .text.*17h80ae393f5509732cE*
-      .text.*17h8110075df7e853d2E*
-      .text.*17h81a348365db2f465E*
-      .text.*17h8217806a9e2be141E*
-      .text.*17h852a5e8db11c3e65E*
-      .text.*17h8592b5d00d6a22a9E*
-      .text.*17h88628fea992c23caE*
-      .text.*17h88e51f0d6e9e6875E*
-      .text.*17h8924f9ca9c17bfd9E*
-      .text.*17h8980df58429ac388E*
-      .text.*17h8b1d0b8cdeeae897E*
-      .text.*17h8bd67589235ffac7E*
-      .text.*17h8cd5b43c8b310a95E*
-      .text.*17h8ce790fdb0ab2984E*
-      .text.*17h8e181f1626ff55bcE*
-      .text.*17h8fe16c04a7ca2ebeE*
-      .text.*17h930b4282295690c5E*
-      .text.*17h945b86c2efa91f42E*
-      .text.*17h95ef8ff880d1f9f9E*
-      .text.*17h96dcff22f01daf53E*
-      .text.*17h972741cbee2656e9E*
-      .text.*17h980202880da71f9aE*
       .text.*17h9b2e62fa81551564E*
-      .text.*17h9c94fca9eeb3084cE*
-      .text.*17h9e8b7b8f43e04132E*
-      .text.*17h9f5a6d6185bf58b3E*
-      .text.*17h9f6a350a4a4c2c5eE*
-      .text.*17ha112ecd7cd4441f0E*
-      .text.*17ha2c9ad9c68ccfe26E*
-      .text.*17ha5b4f96a810c6896E*
-      .text.*17ha898d16281ab6011E*
-      .text.*17hadc8e38e76627da7E*
-      .text.*17hae62110e1cb9ef99E*
-      .text.*17haf30cc86287f9b21E*
-      .text.*17hb68bf3b72f8a38cfE*
-      .text.*17hb9c449a6e0dcfd62E*
-      .text.*17hba3cda94fda813abE*
-      .text.*17hbfa8c72a6409def7E*
-      .text.*17hc0030aea3fd0dc6eE*
-      .text.*17hc3d343f62e520ce0E*
-      .text.*17hc7a3f4e546a955e3E*
-      .text.*17hc86a25188f50b1bcE*
-      .text.*17hca1af5ec1d67406eE*
-      .text.*17hcaa3e35a698b5927E*
-      .text.*17hcd83afed003aeb27E*
-      .text.*17hcd902ab7a0b38169E*
-      .text.*17hd0e490948a27c871E*
-      .text.*17hd51d8973e650c46eE*
-      .text.*17hd771e3f4b64084cdE*
-      .text.*17hd7e1014c5f26c660E*
-      .text.*17hdb781564bcff230aE*
-      .text.*17hdc18ce75bfc5f153E*
-      .text.*17hdde6e8808e44f531E*
       .text.*17he05dd89d2f5c00a3E*
-      .text.*17he20c5d262c6faf25E*
-      .text.*17he3870615e594fe64E*
-      .text.*17he3fc120c9993ea80E*
-      .text.*17he4560a6aeb9ec7a7E*
-      .text.*17he48df31136ff655dE*
-      .text.*17he9937f2cf586de58E*
-      .text.*17hec2515cdb50569b7E*
-      .text.*17hefd0233594cf3de9E*
-      .text.*17hf0317ab4fc8be854E*
-      .text.*17hf06affee0e9eeb88E*
-      .text.*17hf0d2d153b1451a63E*
       .text.*17hf3c8ebfbc8ca8479E*
-      .text.*17hf4617b7a65a5ea7dE*
-      .text.*17hf5797963df0eb041E*
-      .text.*17hf9c217095fee1a12E*
-      .text.*17hf9ec5b6c4a952daaE*
-      .text.*17hfd8ab3d2cac62bbdE*
-      .text.*17hff551f8f216ce008E*
-      .text.*17hff600fdf220696ccE*
-      .text.*17hff72808ba718a37dE*
       .text.*_RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10*
       .text.*_RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtNtB5_6poison5mutex5MutexINtNtNtNtB7_2io8buffered9bufreader9BufReaderNtNtB1t_5stdio8Stdi*
       .text.*_RINvMs_NtNtNtCs*_5alloc11collections5btree6removeINtNtB7_4node6HandleINtBY_7NodeRefNtNtBY_6marker3MutjNtNtNtNtNtNtCs*_3std3sys3pal4unix14st*
@@ -216,7 +47,7 @@ SECTIONS {
       .text.*_RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_3std*
       .text.*_RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_5gimli*
       .text.*_RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner14grow_amortizedCs*_5gimli*
-      .text.*_RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4kind.3260*
+      .text.*_RNvMs5_NtNtCs*_3std2io5errorNtB5_5Error4kind.2389*
       .text.*_RNvMsC_NtCs*_3std2fsNtB5_8DirEntry9file_name*
       .text.*_RNvMsC_NtCs*_3std2fsNtB5_8DirEntry9file_type*
       .text.*_RNvMs_NtNtCs*_3std6thread6threadNtB4_6Thread3new*
@@ -234,7 +65,7 @@ SECTIONS {
       .text.*_RNvNtCs*_3std3env8home_dir*
       .text.*_RNvNtCs*_3std7process4exit*
       .text.*_RNvNtCs*_4core3fmt5write*
-      .text.*_RNvNtCs*_5alloc5boxed14box_new_uninit.691*
+      .text.*_RNvNtCs*_5alloc5boxed14box_new_uninit.690*
       .text.*_RNvNtNtCs*_10std_detect6detect5cache21detect_and_initialize*
       .text.*_RNvNtNtCs*_3std3sys2fs8metadata*
       .text.*_RNvNtNtCs*_3std3sys2fs8read_dir*
@@ -243,13 +74,14 @@ SECTIONS {
       .text.*_RNvNtNtCs*_3std3sys4exit4exit*
       .text.*_RNvNtNtCs*_3std6thread9functions5sleep*
       .text.*_RNvNtNtCs*_3std6thread9spawnhook15run_spawn_hooks*
+      .text.*_RNvNtNtCs*_4core3str8converts9from_utf8*
       .text.*_RNvNtNtCs*_4core5slice6memchr14memchr_aligned*
       .text.*_RNvNtNtCs*_4core5slice6memchr7memrchr*
       .text.*_RNvNtNtNtCs*_3std3sys2fs4unix8readlink*
       .text.*_RNvNtNtNtCs*_3std3sys2fs4unix9try_statx*
       .text.*_RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys*
       .text.*_RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv*
-      .text.*_RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv.3241*
+      .text.*_RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv.3243*
       .text.*_RNvNtNtNtNtCs*_3std3sys12thread_local11destructors10linux_like8register*
       .text.*_RNvNtNtNtNtCs*_3std3sys12thread_local5guard3key6enable*
       .text.*_RNvNtNtNtNtNtCs*_3std3sys3pal4unix14stack_overflow11thread_info16set_current_info*
@@ -283,6 +115,10 @@ SECTIONS {
       .text.*_RNvXsw_NtNtCs*_5alloc3ffi5c_strNtNtNtCs*_4core3ffi5c_str4CStrNtNtB9_6borrow7ToOwned8to_owned*
       .text.*_RNvXsz_NtNtCs*_4core3str4iterNtB5_15SplitWhitespaceNtNtNtNtB9_4iter6traits8iterator8Iterator4next*
       .text.*_ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$3nth17h*
+      .text.*_ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+      .text.*_ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+      .text.*_ZN103_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+      .text.*_ZN104_$LT$core..iter..adapters..cloned..Cloned$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
       .text.*_ZN104_$LT$toml_parser..parser..event..RecursionGuard$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$10array_open17h*
       .text.*_ZN104_$LT$toml_parser..parser..event..RecursionGuard$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$10simple_key17h*
       .text.*_ZN104_$LT$toml_parser..parser..event..RecursionGuard$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$16array_table_open17h*
@@ -290,6 +126,10 @@ SECTIONS {
       .text.*_ZN104_$LT$toml_parser..parser..event..RecursionGuard$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$17inline_table_open17h*
       .text.*_ZN105_$LT$hookguard..condition..definition..Family$u20$as$u20$hookguard..condition..definition..Definition$GT$4cost17h*
       .text.*_ZN105_$LT$hookguard..condition..definition..Family$u20$as$u20$hookguard..condition..definition..Definition$GT$4name17h*
+      .text.*_ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+      .text.*_ZN106_$LT$core..iter..adapters..flatten..Flatten$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+      .text.*_ZN108_$LT$alloc..collections..btree..map..Iter$LT$K$C$V$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+      .text.*_ZN108_$LT$core..iter..adapters..filter..Filter$LT$I$C$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
       .text.*_ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$10array_open17h*
       .text.*_ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$10simple_key17h*
       .text.*_ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$10whitespace17h*
@@ -304,6 +144,8 @@ SECTIONS {
       .text.*_ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$7key_sep17h*
       .text.*_ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$7newline17h*
       .text.*_ZN108_$LT$toml_parser..parser..event..ValidateWhitespace$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$9value_sep17h*
+      .text.*_ZN10serde_core2de5impls87_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$core..option..Option$LT$T$GT$$GT$11deserialize17h*
+      .text.*_ZN10serde_json2de10from_trait17h*
       .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$18parse_object_colon17h*
       .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$3end17h*
       .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h*
@@ -313,6 +155,8 @@ SECTIONS {
       .text.*_ZN10serde_json5value4from89_$LT$impl$u20$core..convert..From$LT$$RF$str$GT$$u20$for$u20$serde_json..value..Value$GT$4from17h*
       .text.*_ZN111_$LT$hookguard..condition..definition..Key$LT$W$GT$$u20$as$u20$hookguard..condition..definition..Definition$GT$4cost17h*
       .text.*_ZN111_$LT$hookguard..condition..definition..Key$LT$W$GT$$u20$as$u20$hookguard..condition..definition..Definition$GT$4name17h*
+      .text.*_ZN111_$LT$hookguard..condition..definition..Key$LT$W$GT$$u20$as$u20$hookguard..condition..definition..Definition$GT$4read17h*
+      .text.*_ZN114_$LT$core..iter..adapters..flatten..FlatMap$LT$I$C$U$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
       .text.*_ZN115_$LT$core..panic..unwind_safe..AssertUnwindSafe$LT$F$GT$$u20$as$u20$core..ops..function..FnOnce$LT$$LP$$RP$$GT$$GT$9call_once17h*
       .text.*_ZN118_$LT$$u5b$core..mem..maybe_uninit..MaybeUninit$LT$T$GT$$u5d$$u20$as$u20$core..array..iter..iter_inner..PartialDrop$GT$12partial_drop17*
       .text.*_ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$10array_open17h*
@@ -346,20 +190,31 @@ SECTIONS {
       .text.*_ZN11toml_parser7decoder6string19decode_basic_string17h*
       .text.*_ZN123_$LT$hookguard..catalog..program..Program$u20$as$u20$core..convert..TryFrom$LT$hookguard..catalog..program..Written$GT$$GT$8try_from17*
       .text.*_ZN130_$LT$clap_builder..builder..value_parser..OsStringValueParser$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$9par*
+      .text.*_ZN132_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$alloc..vec..spec_extend..SpecExtend$LT$$RF$T$C$core..slice..iter..Iter$LT$T$GT$$GT$$GT$11*
+      .text.*_ZN142_$LT$alloc..vec..Vec$LT$T$C$A1$GT$$u20$as$u20$alloc..vec..spec_extend..SpecExtend$LT$T$C$alloc..vec..into_iter..IntoIter$LT$T$C$A2$GT$*
+      .text.*_ZN175_$LT$serde_json..value..de..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$serde_json..value..Value$GT$..deserialize..ValueVisit*
       .text.*_ZN189_$LT$hookguard..catalog..role.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$hookguard..catalog..role..Role$GT$..deserialize*
       .text.*_ZN198_$LT$hookguard..catalog..handler.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$hookguard..catalog..handler..Handler$GT$..de*
       .text.*_ZN20signal_hook_registry7vec_map19VecMap$LT$K$C$V$GT$6insert17h*
       .text.*_ZN20signal_hook_registry7vec_map19VecMap$LT$K$C$V$GT$7get_mut17h*
       .text.*_ZN20signal_hook_registry8register17h*
       .text.*_ZN3std2fs4File4open17h*
+      .text.*_ZN3std2fs8metadata17h*
       .text.*_ZN3std2fs8read_dir17h*
       .text.*_ZN3std2io19default_read_to_end17h*
+      .text.*_ZN3std3sys9backtrace28__rust_begin_short_backtrace17h*
+      .text.*_ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
       .text.*_ZN3std4sync4once4Once9call_once28_$u7b$$u7b$closure$u7d$$u7d$17h*
       .text.*_ZN3std4sync6poison5mutex14Mutex$LT$T$GT$4lock17h*
+      .text.*_ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
       .text.*_ZN3std6thread5local17LocalKey$LT$T$GT$4with17h*
       .text.*_ZN3std6thread9lifecycle15spawn_unchecked28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h*
       .text.*_ZN3std9panicking12catch_unwind7do_call17h*
+      .text.*_ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
       .text.*_ZN4core3ops8function5FnMut8call_mut17h*
+      .text.*_ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut17h*
+      .text.*_ZN4core3ops8function6FnOnce40call_once$u7b$$u7b$vtable.shim$u7d$$u7d$17h*
+      .text.*_ZN4core3ops8function6FnOnce9call_once17h*
       .text.*_ZN4core3ptr103drop_in_place$LT$$u5b$indexmap..Bucket$LT$alloc..string..String$C$serde_json..value..Value$GT$$u5d$$GT$17h*
       .text.*_ZN4core3ptr105drop_in_place$LT$core..option..Option$LT$$LP$alloc..string..String$C$serde_json..value..Value$RP$$GT$$GT$17h*
       .text.*_ZN4core3ptr108drop_in_place$LT$alloc..vec..Vec$LT$$LP$hookguard..model..value..Value$C$hookguard..syntax..Span$RP$$GT$$GT$17h*
@@ -374,6 +229,7 @@ SECTIONS {
       .text.*_ZN4core3ptr356drop_in_place$LT$core..iter..adapters..flatten..FlatMap$LT$core..option..Iter$LT$hookguard..document..values..At$LT$serde_jso*
       .text.*_ZN4core3ptr38drop_in_place$LT$std..fs..DirEntry$GT$17h*
       .text.*_ZN4core3ptr42drop_in_place$LT$hookguard..undo..Undo$GT$17h*
+      .text.*_ZN4core3ptr42drop_in_place$LT$std..io..error..Error$GT$17h*
       .text.*_ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
       .text.*_ZN4core3ptr48drop_in_place$LT$hookguard..host..site..Site$GT$17h*
       .text.*_ZN4core3ptr50drop_in_place$LT$hookguard..analysis..env..Env$GT$17h*
@@ -408,6 +264,7 @@ SECTIONS {
       .text.*_ZN4core3ptr73drop_in_place$LT$alloc..vec..Vec$LT$hookguard..policy..rule..Rule$GT$$GT$17h*
       .text.*_ZN4core3ptr74drop_in_place$LT$alloc..vec..Vec$LT$hookguard..model..value..Value$GT$$GT$17h*
       .text.*_ZN4core3ptr75drop_in_place$LT$alloc..vec..Vec$LT$hookguard..state..session..Note$GT$$GT$17h*
+      .text.*_ZN4core3ptr76drop_in_place$LT$$u5b$hookguard..analysis..programs..code..CodeFile$u5d$$GT$17h*
       .text.*_ZN4core3ptr79drop_in_place$LT$$u5b$hookguard..analysis..bash..functions..Definition$u5d$$GT$17h*
       .text.*_ZN4core3ptr79drop_in_place$LT$alloc..vec..Vec$LT$hookguard..syntax..bash..tree..Item$GT$$GT$17h*
       .text.*_ZN4core3ptr79drop_in_place$LT$alloc..vec..Vec$LT$hookguard..syntax..bash..tree..Part$GT$$GT$17h*
@@ -422,14 +279,32 @@ SECTIONS {
       .text.*_ZN4core3ptr85drop_in_place$LT$core..option..Option$LT$hookguard..policy..written..Examples$GT$$GT$17h*
       .text.*_ZN4core3ptr86drop_in_place$LT$alloc..vec..Vec$LT$hookguard..pattern..permission..Permission$GT$$GT$17h*
       .text.*_ZN4core3ptr91drop_in_place$LT$core..result..Result$LT$std..path..PathBuf$C$std..io..error..Error$GT$$GT$17h*
+      .text.*_ZN4core3ptr93drop_in_place$LT$$u5b$$LP$alloc..string..String$C$hookguard..model..value..Value$RP$$u5d$$GT$17h*
       .text.*_ZN4core3ptr94drop_in_place$LT$serde_spanned..spanned..Spanned$LT$toml..de..parser..devalue..DeValue$GT$$GT$17h*
       .text.*_ZN4core3ptr97drop_in_place$LT$serde_json..map..Map$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$17h*
+      .text.*_ZN4core3str21_$LT$impl$u20$str$GT$11starts_with17h*
       .text.*_ZN4core3str21_$LT$impl$u20$str$GT$12strip_prefix17h*
       .text.*_ZN4core3str21_$LT$impl$u20$str$GT$12strip_suffix17h*
+      .text.*_ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
+      .text.*_ZN4core3str21_$LT$impl$u20$str$GT$16trim_end_matches17h*
+      .text.*_ZN4core3str21_$LT$impl$u20$str$GT$18trim_start_matches17h*
       .text.*_ZN4core3str4iter22SplitInternal$LT$P$GT$4next17h*
+      .text.*_ZN4core3str4iter22SplitInternal$LT$P$GT$9next_back17h*
+      .text.*_ZN4core3str7pattern13simd_contains28_$u7b$$u7b$closure$u7d$$u7d$17h*
       .text.*_ZN4core3str7pattern14TwoWaySearcher4next17h*
+      .text.*_ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17h*
+      .text.*_ZN4core4hash11BuildHasher8hash_one17h*
       .text.*_ZN4core4iter6traits8iterator8Iterator3any5check28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text.*_ZN4core4iter6traits8iterator8Iterator3nth17h*
+      .text.*_ZN4core5slice4sort6shared9smallsort11insert_tail17h*
+      .text.*_ZN4core5slice4sort6shared9smallsort12sort4_stable17h*
+      .text.*_ZN4core5slice4sort6shared9smallsort12sort8_stable17h*
+      .text.*_ZN4core5slice4sort6shared9smallsort19bidirectional_merge17h*
+      .text.*_ZN4core5slice4sort6stable14driftsort_main17h*
       .text.*_ZN4core6option15Option$LT$T$GT$11is_some_and17h*
+      .text.*_ZN4core6option15Option$LT$T$GT$3map17h*
+      .text.*_ZN4core6option15Option$LT$T$GT$6map_or17h*
+      .text.*_ZN4core6option19Option$LT$$RF$T$GT$6cloned17h*
       .text.*_ZN4toml2de6parser12inline_table15on_inline_table17h*
       .text.*_ZN4toml2de6parser12inline_table5State12finish_value17h*
       .text.*_ZN4toml2de6parser14parse_document17h*
@@ -440,13 +315,32 @@ SECTIONS {
       .text.*_ZN4toml2de6parser7detable184_$LT$impl$u20$toml..map..Map$LT$serde_spanned..spanned..Spanned$LT$alloc..borrow..Cow$LT$str$GT$$GT$$C$serde_sp*
       .text.*_ZN4toml2de6parser8document12descend_path17h*
       .text.*_ZN4toml2de6parser8document5State12finish_table17h*
+      .text.*_ZN53_$LT$T$u20$as$u20$core..slice..cmp..SliceContains$GT$14slice_contains17h*
       .text.*_ZN56_$LT$str$u20$as$u20$toml..de..parser..devalue..Index$GT$5index17h*
+      .text.*_ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$3get17h*
+      .text.*_ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$10dying_next17h*
+      .text.*_ZN5alloc11collections5btree3map5entry28VacantEntry$LT$K$C$V$C$A$GT$12insert_entry17h*
+      .text.*_ZN5alloc11collections5btree4node210Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C*
+      .text.*_ZN5alloc2rc11Rc$LT$T$GT$19allocate_for_layout17h*
+      .text.*_ZN5alloc2rc11Rc$LT$T$GT$3new17h*
       .text.*_ZN5alloc2rc15Rc$LT$T$C$A$GT$15unwrap_or_clone17h*
+      .text.*_ZN5alloc2rc15Rc$LT$T$C$A$GT$9drop_slow17h*
       .text.*_ZN5alloc2rc21Rc$LT$$u5b$T$u5d$$GT$18allocate_for_slice17h*
+      .text.*_ZN5alloc3str17join_generic_copy17h*
+      .text.*_ZN5alloc3str21_$LT$impl$u20$str$GT$7replace17h*
+      .text.*_ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted17h*
+      .text.*_ZN5alloc3vec16Vec$LT$T$C$A$GT$8dedup_by17h*
+      .text.*_ZN5alloc3vec16in_place_collect18from_iter_in_place17h*
+      .text.*_ZN5alloc3vec9into_iter21IntoIter$LT$T$C$A$GT$32forget_allocation_drop_remaining17h*
       .text.*_ZN5alloc4sync22Arc$LT$$u5b$T$u5d$$GT$15copy_from_slice17h*
+      .text.*_ZN5alloc5boxed16Box$LT$T$C$A$GT$13new_uninit_in17h*
       .text.*_ZN5alloc6borrow12Cow$LT$B$GT$10into_owned17h*
+      .text.*_ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h*
       .text.*_ZN5alloc7raw_vec20RawVecInner$LT$A$GT$10grow_exact17h*
+      .text.*_ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h*
       .text.*_ZN5alloc7raw_vec20RawVecInner$LT$A$GT$13reserve_exact17h*
+      .text.*_ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h*
+      .text.*_ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
       .text.*_ZN68_$LT$hookguard..analysis..env..Env$u20$as$u20$core..clone..Clone$GT$5clone17h*
       .text.*_ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
       .text.*_ZN6blake310ChunkState6update17h*
@@ -465,7 +359,9 @@ SECTIONS {
       .text.*_ZN6memchr4arch6x86_646memchr10memchr_raw9find_avx217h*
       .text.*_ZN6memchr6memmem13FinderBuilder25build_forward_with_ranker17h*
       .text.*_ZN6memchr6memmem8searcher18searcher_kind_avx217h*
+      .text.*_ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
       .text.*_ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
+      .text.*_ZN73_$LT$hookguard..host..system..System$u20$as$u20$hookguard..host..Host$GT$10read_lossy17h*
       .text.*_ZN73_$LT$hookguard..host..system..System$u20$as$u20$hookguard..host..Host$GT$11stored_name17h*
       .text.*_ZN73_$LT$hookguard..host..system..System$u20$as$u20$hookguard..host..Host$GT$4home17h*
       .text.*_ZN73_$LT$hookguard..host..system..System$u20$as$u20$hookguard..host..Host$GT$4kind17h*
@@ -476,16 +372,22 @@ SECTIONS {
       .text.*_ZN73_$LT$hookguard..host..system..System$u20$as$u20$hookguard..host..Host$GT$8variable17h*
       .text.*_ZN77_$LT$$u5b$$RF$str$u3b$$u20$N$u5d$$u20$as$u20$alloc..string..SpecExtendStr$GT$16spec_extend_into17h*
       .text.*_ZN78_$LT$hookguard..catalog..program..Texts$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
+      .text.*_ZN80_$LT$hookguard..document..node..Node$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_seq17h*
       .text.*_ZN80_$LT$hookguard..document..node..Node$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_str17h*
       .text.*_ZN80_$LT$hookguard..document..node..Node$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h*
       .text.*_ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h*
       .text.*_ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed17h*
+      .text.*_ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h*
       .text.*_ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h*
+      .text.*_ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed17h*
       .text.*_ZN80_$LT$serde_json..value..de..KeyClassifier$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
       .text.*_ZN82_$LT$hookguard..catalog..program..Texts$u20$as$u20$serde_core..de..Deserialize$GT$11deserialize17h*
       .text.*_ZN83_$LT$memchr..memmem..FindIter$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
       .text.*_ZN85_$LT$alloc..borrow..Cow$LT$str$GT$$u20$as$u20$toml_parser..decoder..StringBuilder$GT$8push_str17h*
+      .text.*_ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
       .text.*_ZN88_$LT$hookguard..document..values..At$LT$T$GT$$u20$as$u20$serde_core..de..Deserialize$GT$11deserialize17h*
+      .text.*_ZN89_$LT$alloc..string..String$u20$as$u20$core..iter..traits..collect..Extend$LT$char$GT$$GT$6extend17h*
+      .text.*_ZN89_$LT$hookguard..document..node..Entries$LT$I$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h*
       .text.*_ZN8arrayvec12array_string20ArrayString$LT$_$GT$4push17h*
       .text.*_ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$12get_index_of17h*
       .text.*_ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$12shift_remove17h*
@@ -496,16 +398,24 @@ SECTIONS {
       .text.*_ZN8simdutf814implementation7helpers48memcpy_unaligned_nonoverlapping_inline_opt_lt_6417h*
       .text.*_ZN91_$LT$hookguard..document..values..OneOf$LT$T$GT$$u20$as$u20$serde_core..de..Deserialize$GT$11deserialize17h*
       .text.*_ZN93_$LT$hookguard..analysis..Interpreters$u20$as$u20$hookguard..analysis..programs..Dispatch$GT$7handler17h*
+      .text.*_ZN93_$LT$hookguard..analysis..Interpreters$u20$as$u20$hookguard..analysis..programs..Dispatch$GT$7scripts17h*
       .text.*_ZN97_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$RF$T$GT$$GT$6extend17h*
+      .text.*_ZN97_$LT$serde_spanned..de..SpannedDeserializer$LT$T$C$E$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h*
+      .text.*_ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_any17h*
+      .text.*_ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_map17h*
       .text.*_ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_str17h*
+      .text.*_ZN99_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+      .text.*_ZN99_$LT$alloc..collections..btree..map..IntoIter$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
       .text.*_ZN99_$LT$core..str..iter..SplitInclusive$LT$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
       .text.*_ZN9hashbrown3raw13RawTableInner22fallible_with_capacity17h*
+      .text.*_ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h*
       .text.*_ZN9hookguard3cli4hook3run17h*
       .text.*_ZN9hookguard3cli4main17h*
       .text.*_ZN9hookguard4glob4scan17h*
       .text.*_ZN9hookguard4glob5check17h*
       .text.*_ZN9hookguard4host10read_bytes17h*
       .text.*_ZN9hookguard4host3git4root17h*
+      .text.*_ZN9hookguard4host4site4Site10read_lossy17h*
       .text.*_ZN9hookguard4host4site4Site12directory_in17h*
       .text.*_ZN9hookguard4host4site4Site15state_directory17h*
       .text.*_ZN9hookguard4host4site4Site16config_directory17h*
@@ -547,9 +457,12 @@ SECTIONS {
       .text.*_ZN9hookguard5model4text4Text8is_known17h*
       .text.*_ZN9hookguard5model5event8Decision5named17h*
       .text.*_ZN9hookguard5model5value4Flow5merge17h*
+      .text.*_ZN9hookguard5model5value4Flow6of_all17h*
+      .text.*_ZN9hookguard5model5value5Value3new17h*
       .text.*_ZN9hookguard5model5value5Value4push17h*
       .text.*_ZN9hookguard5model5value5Value6append17h*
       .text.*_ZN9hookguard5model5value5Value6either17h*
+      .text.*_ZN9hookguard5model5value5Value6joined17h*
       .text.*_ZN9hookguard5model5value5Value7unknown17h*
       .text.*_ZN9hookguard5model5value5Value8obscured17h*
       .text.*_ZN9hookguard5model6answer8Honoured12make_binding17h*
@@ -636,7 +549,11 @@ SECTIONS {
       .text.*_ZN9hookguard7pattern7command14CommandPattern5parse17h*
       .text.*_ZN9hookguard7pattern7command14CommandPattern7matches17h*
       .text.*_ZN9hookguard7pattern7command15literal_program17h*
+      .text.*_ZN9hookguard7targets5tools4find17h*
       .text.*_ZN9hookguard8analysis3env3Env3new17h*
+      .text.*_ZN9hookguard8analysis3env3Env5value17h*
+      .text.*_ZN9hookguard8analysis3env3Env8variable17h*
+      .text.*_ZN9hookguard8analysis4bash11follow_call17h*
       .text.*_ZN9hookguard8analysis4bash4Bash8evaluate17h*
       .text.*_ZN9hookguard8analysis4bash5lists49_$LT$impl$u20$hookguard..analysis..bash..Bash$GT$4item17h*
       .text.*_ZN9hookguard8analysis4bash5state49_$LT$impl$u20$hookguard..analysis..bash..Bash$GT$4each17h*
@@ -670,6 +587,7 @@ SECTIONS {
       .text.*_ZN9hookguard8analysis8programs8Programs6run_as17h*
       .text.*_ZN9hookguard8analysis8recorder5files57_$LT$impl$u20$hookguard..analysis..recorder..Recorder$GT$8absolute17h*
       .text.*_ZN9hookguard8analysis8recorder5globs57_$LT$impl$u20$hookguard..analysis..recorder..Recorder$GT$13lists_outside17h*
+      .text.*_ZN9hookguard8analysis8recorder5scope6Scoped6deeper17h*
       .text.*_ZN9hookguard8analysis8recorder5scope6Scoped6linked17h*
       .text.*_ZN9hookguard8analysis8recorder8Recorder3add17h*
       .text.*_ZN9hookguard8analysis8recorder8Recorder3new17h*
@@ -677,6 +595,7 @@ SECTIONS {
       .text.*_ZN9hookguard8analysis8recorder8Recorder6record17h*
       .text.*_ZN9hookguard8analysis8recorder8Recorder7literal17h*
       .text.*_ZN9hookguard8analysis8recorder8Recorder9frame_for17h*
+      .text.*_ZN9hookguard8document4node4Node4read17h*
       .text.*_ZN9hookguard8document8Document5parse17h*
       .text.*_ZN9hookguard8failsafe3arm28_$u7b$$u7b$closure$u7d$$u7d$17h*
       .text.*_ZN9hookguard8failsafe7deliver17h*
@@ -688,160 +607,21 @@ SECTIONS {
       .text.*_ZN9hookguard8pipeline6decide4plan17h*
       .text.*_ZN9hookguard8pipeline6decide5judge17h*
       .text.*_ZN9hookguard8pipeline6redact9Redaction5apply17h*
+      .text.*_ZN9hookguard8pipeline8add_once17h*
+      .text.*_ZN9hookguard8pipeline9approvals6commit17h*
+      .text.*_ZN9hookguard9condition10definition5Globs5parse17h*
       .text.*_ZN9hookguard9condition11definitions17h*
       .text.*_ZN9hookguard9condition4test4Test10of_command17h*
     )
     *(
-      .text.*17h003e282c6c97ce6cE*
-      .text.*17h00a6ef39b988afcfE*
-      .text.*17h013af15c2f9404b3E*
-      .text.*17h01b7da7b21dbd109E*
-      .text.*17h0292440d0ff376f2E*
-      .text.*17h0336f36e427708c2E*
-      .text.*17h07b1169914e29526E*
-      .text.*17h082be84ad7b44fc5E*
-      .text.*17h086612d7878232a1E*
-      .text.*17h0914763bbcd5bc77E*
-      .text.*17h0b111ea791879b2eE*
-      .text.*17h0c680d780149076dE*
-      .text.*17h0cfa2cc90b4c0b8aE*
-      .text.*17h0e94181e71ced666E*
-      .text.*17h0fdea68e3680e222E*
-      .text.*17h111b6b9c0d7e96d2E*
-      .text.*17h11a5e9a4b09118b7E*
-      .text.*17h11c63b4d9aff5e7aE*
-      .text.*17h12c6824fc76a3ad0E*
-      .text.*17h1376707a6cb3d740E*
-      .text.*17h1409c2ff957dfcf6E*
-      .text.*17h15a09904bc582333E*
-      .text.*17h15e76dc9bc297656E*
-      .text.*17h17435fb2b818347eE*
-      .text.*17h17af3adc628ef851E*
-      .text.*17h1895172a16ebe942E*
-      .text.*17h18c46af658f468afE*
-      .text.*17h192e8eadee8418d8E*
-      .text.*17h1978faa616332d19E*
-      .text.*17h1bf6be016690310bE*
-      .text.*17h1ea61dc1ef159a5bE*
-      .text.*17h23c02b6f2147bb49E*
       .text.*17h25be908da80e1e7bE*
       .text.*17h2af2056dccf2715fE*
-      .text.*17h2c576cdefffa5a3bE*
-      .text.*17h2e7a9c29204c9fb7E*
-      .text.*17h2e908959e051df9fE*
-      .text.*17h3babe0c22f538dceE*
-      .text.*17h3dc3303cca5675a7E*
-      .text.*17h3edc657f076bde8dE*
-      .text.*17h3f29457827a6d04fE*
-      .text.*17h3f74884530662eeaE*
-      .text.*17h413b4567fc5c23efE*
       .text.*17h414a332fc78fac4dE*
-      .text.*17h41a9d31025bdfa42E*
-      .text.*17h42217678a110db73E*
-      .text.*17h440f623f422b2e7eE*
-      .text.*17h45ee110cab26089aE*
-      .text.*17h47fbcfc5071cd13cE*
-      .text.*17h495354c34fa1094fE*
-      .text.*17h4beb8ae933f69481E*
-      .text.*17h4e1b87fa2f479eb5E*
-      .text.*17h552d7032e733b194E*
-      .text.*17h575b3fd325b8c10dE*
-      .text.*17h59c3a1e83e28a8deE*
-      .text.*17h5a809a0e2be75d24E*
-      .text.*17h5aac91f60cee96f4E*
-      .text.*17h5b29f8c83ce8c90dE*
-      .text.*17h5ccb6487efe99150E*
-      .text.*17h5cdb7741cc066f0dE*
-      .text.*17h5ec398ecc55b1f7dE*
-      .text.*17h5f17c071f6d52c9bE*
-      .text.*17h60e0d9c340d68c68E*
-      .text.*17h616ac2a0e5863094E*
-      .text.*17h61a34ebd651d0f69E*
-      .text.*17h64f4ab19509da60bE*
-      .text.*17h661f22da3bf3fc01E*
-      .text.*17h68f3a3135cbb60a7E*
-      .text.*17h69099e6a525179fdE*
-      .text.*17h6b1fa520fc47c0c4E*
-      .text.*17h6b40fa2693b14822E*
-      .text.*17h6d3c1211ad7d639dE*
       .text.*17h71b5b86aa0ea9f8cE*
-      .text.*17h739f5762e9ef0841E*
-      .text.*17h7568083772f2fa31E*
-      .text.*17h779839d4b814c017E*
-      .text.*17h77ae3223a6010bf5E*
-      .text.*17h77eea65c37855152E*
-      .text.*17h799b822efc214f3bE*
-      .text.*17h7a059fe049d11890E*
-      .text.*17h7b60521d4599b9c8E*
-      .text.*17h7c3671553702fa26E*
-      .text.*17h7d49bd9c738bc6a8E*
-      .text.*17h7e439331d2888341E*
-      .text.*17h7e77d5be94a6b091E*
-      .text.*17h804168ae5b06d84bE*
-      .text.*17h815fb954dc577debE*
-      .text.*17h828bb48ddae2ba30E*
-      .text.*17h8392cf025ecf228aE*
-      .text.*17h84e8716ddb4ba60cE*
-      .text.*17h86434ee642e7e855E*
-      .text.*17h87c07e7dcad53a19E*
-      .text.*17h87e581eb1326364eE*
-      .text.*17h8817fb0b2ba7a782E*
-      .text.*17h88225064c12d8823E*
-      .text.*17h8934ccd37ff04a78E*
-      .text.*17h895c05aafe13c337E*
-      .text.*17h8a0d28c12c048e75E*
-      .text.*17h8aefe5cabbcf876eE*
-      .text.*17h902c6da6130467a0E*
-      .text.*17h9030534f163a53d8E*
-      .text.*17h909d0aeb33c91601E*
-      .text.*17h92288a8b10151c40E*
       .text.*17h937c524d4f693300E*
-      .text.*17h945dd22b7419e0f6E*
-      .text.*17h9796a4ece94791c3E*
-      .text.*17h98d83ae9148b764fE*
-      .text.*17h9a78b685802e7945E*
-      .text.*17h9e46fdf4fe960a3fE*
-      .text.*17h9f3f87bad035a25fE*
-      .text.*17ha14a27a4c2930475E*
-      .text.*17ha293c1b589de7a87E*
-      .text.*17ha568dfe7c3ebb591E*
-      .text.*17haa946c15c2967389E*
-      .text.*17hab7e5f0221cc4f89E*
       .text.*17hab91cb1ac1779a3eE*
-      .text.*17hae6f75e15b524b6cE*
-      .text.*17hb6e97e3cac0b0585E*
-      .text.*17hb916fc755a7a66f0E*
-      .text.*17hc7a1802c72733fe9E*
-      .text.*17hc8674f47e1885399E*
-      .text.*17hcbb60bb8ad845f96E*
-      .text.*17hcc2cdfada5d99a55E*
-      .text.*17hcf86fab4d06a2cfbE*
-      .text.*17hd0702bda5e3eb6fcE*
       .text.*17hd2ef2465a7ed21c2E*
-      .text.*17hd3129e619bf8daa5E*
-      .text.*17hd728b71a745d7af2E*
-      .text.*17hd7f536e8731128bbE*
-      .text.*17hdae5f90b21e007afE*
-      .text.*17hdb276c0a1784ae66E*
-      .text.*17hdd6cc3be0044aaf7E*
-      .text.*17hde3992c0a2abd1c6E*
-      .text.*17hdf3211019690b17eE*
-      .text.*17he266f89bcaadfe02E*
-      .text.*17he342d27609a9618aE*
-      .text.*17he4754fd3647fc593E*
-      .text.*17he5766b7a12a820a1E*
-      .text.*17hea16778cf4402227E*
-      .text.*17hed2d6ade5ad5a1a3E*
-      .text.*17hee3bd2d9730d9583E*
       .text.*17hee89af287c63c5adE*
-      .text.*17hf031eb9711a67070E*
-      .text.*17hf25a67c8b5f36260E*
-      .text.*17hf25e68ff9cbce942E*
-      .text.*17hf2cf7f9cb8552e06E*
-      .text.*17hf782314eeb2c280bE*
-      .text.*17hfb60f9e5b714b5ceE*
-      .text.*17hfca5b144318afec6E*
-      .text.*17hff5fb12f53d9e31dE*
       .text.*_RINvNtCs*_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_*
       .text.*_RINvNtCs*_3std2io19default_read_to_endRNtNtB4_2fs4FileEB4_*
       .text.*_RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_*
@@ -869,7 +649,6 @@ SECTIONS {
       .text.*_RNvNtNtCs*_3std3sys2fs12canonicalize*
       .text.*_RNvNtNtCs*_3std3sys2fs16symlink_metadata*
       .text.*_RNvNtNtCs*_3std6thread7current12init_current*
-      .text.*_RNvNtNtCs*_4core3str8converts9from_utf8*
       .text.*_RNvNtNtNtCs*_3std3sys2fs4unix12canonicalize*
       .text.*_RNvNvNtCs*_3std2fs14read_to_string5inner*
       .text.*_RNvNvNtCs*_3std2fs4read5inner*
@@ -881,6 +660,8 @@ SECTIONS {
       .text.*_RNvXsa_NtCs*_3std2fsNtB5_4FileNtNtB7_2io4Read4read*
       .text.*_RNvXsj_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits12double_ended19DoubleEndedIterator9next_back*
       .text.*_RNvXsk_NtCs*_4core3fmtcNtB5_7Display3fmt*
+      .text.*_ZN104_$LT$core..iter..adapters..copied..Copied$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+      .text.*_ZN106_$LT$core..iter..adapters..GenericShunt$LT$I$C$R$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
       .text.*_ZN106_$LT$core..iter..adapters..GenericShunt$LT$I$C$R$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$9size_hint17h*
       .text.*_ZN10faster_hex25avx2_support_no_cache_x8617h*
       .text.*_ZN10faster_hex34vectorization_support_no_cache_x8617h*
@@ -890,17 +671,26 @@ SECTIONS {
       .text.*_ZN10gix_ignore5parse36truncate_non_escaped_trailing_spaces17h*
       .text.*_ZN10serde_core2de5impls79_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..string..String$GT$11deserialize17h*
       .text.*_ZN10serde_core2de5impls81_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$$u5b$T$u3b$$u20$32$u5d$$GT$11deserialize17h*
+      .text.*_ZN10serde_core3ser10Serializer11collect_seq17h*
+      .text.*_ZN10serde_core3ser12SerializeMap15serialize_entry17h*
       .text.*_ZN10serde_core3ser5impls78_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$std..time..SystemTime$GT$9serialize17h*
+      .text.*_ZN10serde_json3ser18format_escaped_str17h*
       .text.*_ZN10serde_json4read11next_or_eof17h*
       .text.*_ZN10serde_json4read12parse_escape17h*
       .text.*_ZN10serde_json4read9SliceRead17position_of_index17h*
       .text.*_ZN10serde_json5error5Error6syntax17h*
+      .text.*_ZN10serde_json5value3ser81_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$serde_json..value..Value$GT$9serialize17h*
+      .text.*_ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+      .text.*_ZN116_$LT$alloc..collections..btree..map..IntoIter$LT$K$C$V$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
       .text.*_ZN119_$LT$$LT$serde_json..value..Value$u20$as$u20$core..fmt..Display$GT$..fmt..WriterFormatter$u20$as$u20$std..io..Write$GT$5flush17h*
       .text.*_ZN12clap_builder6output8textwrap4wrap17h*
+      .text.*_ZN133_$LT$smallvec..SmallVec$LT$A$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$LT$A$u20$as$u20$smallvec..Array$GT$..Item$GT$$GT$6*
       .text.*_ZN174_$LT$serde_core..de..impls..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$core..time..Duration$GT$..deserialize..DurationVisito*
       .text.*_ZN187_$LT$hookguard..undo..snapshot.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$hookguard..undo..snapshot..InGit$GT$..deserial*
       .text.*_ZN38_$LT$u64$u20$as$u20$itoa..Unsigned$GT$3fmt17h*
       .text.*_ZN3std2io4Read10read_exact17h*
+      .text.*_ZN3std2io5Write9write_all17h*
+      .text.*_ZN3std3sys12thread_local6native4lazy20Storage$LT$T$C$D$GT$16get_or_init_slow17h*
       .text.*_ZN4bstr5impls4bstr65_$LT$impl$u20$core..fmt..Display$u20$for$u20$bstr..bstr..BStr$GT$3fmt10write_bstr17h*
       .text.*_ZN4bstr5impls7bstring71_$LT$impl$u20$core..fmt..Display$u20$for$u20$bstr..bstring..BString$GT$3fmt17h*
       .text.*_ZN4bstr9ext_slice20trim_last_terminator17h*
@@ -910,12 +700,13 @@ SECTIONS {
       .text.*_ZN4core3ptr121drop_in_place$LT$$u5b$alloc..collections..vec_deque..VecDeque$LT$hookguard..work..survey..Pending$GT$$u3b$$u20$3$u5d$$GT$17h*
       .text.*_ZN4core3ptr160drop_in_place$LT$core..iter..adapters..flatten..FlatMap$LT$serde_json..map..Values$C$alloc..vec..Vec$LT$$RF$str$GT$$C$hookgua*
       .text.*_ZN4core3ptr188drop_in_place$LT$core..iter..adapters..map..Map$LT$core..iter..adapters..flatten..Flatten$LT$std..fs..ReadDir$GT$$C$hookguard*
-      .text.*_ZN4core3ptr253drop_in_place$LT$core..iter..adapters..flatten..FlatMap$LT$core..slice..iter..Iter$LT$hookguard..policy..error..PolicyError$G*
+      .text.*_ZN4core3ptr239drop_in_place$LT$core..iter..adapters..flatten..FlatMap$LT$core..slice..iter..Iter$LT$alloc..string..String$GT$$C$alloc..vec.*
       .text.*_ZN4core3ptr322drop_in_place$LT$core..option..Option$LT$core..iter..adapters..chain..Chain$LT$core..iter..adapters..map..Map$LT$core..slice.*
       .text.*_ZN4core3ptr36drop_in_place$LT$gix_index..File$GT$17h*
       .text.*_ZN4core3ptr379drop_in_place$LT$core..iter..adapters..filter_map..FilterMap$LT$core..iter..adapters..flatten..FlatMap$LT$alloc..vec..into_it*
       .text.*_ZN4core3ptr37drop_in_place$LT$walkdir..DirList$GT$17h*
       .text.*_ZN4core3ptr38drop_in_place$LT$walkdir..IntoIter$GT$17h*
+      .text.*_ZN4core3ptr45drop_in_place$LT$serde_json..error..Error$GT$17h*
       .text.*_ZN4core3ptr52drop_in_place$LT$hookguard..work..folder..Folder$GT$17h*
       .text.*_ZN4core3ptr52drop_in_place$LT$hookguard..work..survey..Survey$GT$17h*
       .text.*_ZN4core3ptr54drop_in_place$LT$hookguard..undo..checkpoint..Call$GT$17h*
@@ -940,24 +731,35 @@ SECTIONS {
       .text.*_ZN4core3ptr84drop_in_place$LT$alloc..vec..Vec$LT$hookguard..undo..backup..SavedRepository$GT$$GT$17h*
       .text.*_ZN4core3ptr85drop_in_place$LT$$u5b$$LP$std..path..PathBuf$C$hookguard..work..Obstacle$RP$$u5d$$GT$17h*
       .text.*_ZN4core3ptr92drop_in_place$LT$core..result..Result$LT$gix_index..File$C$hookguard..work..Obstacle$GT$$GT$17h*
-      .text.*_ZN4core3ptr93drop_in_place$LT$$u5b$$LP$alloc..string..String$C$hookguard..model..value..Value$RP$$u5d$$GT$17h*
       .text.*_ZN4core3ptr93drop_in_place$LT$$u5b$$LP$hookguard..model..value..Value$C$alloc..string..String$RP$$u5d$$GT$17h*
       .text.*_ZN4core3ptr975drop_in_place$LT$core..iter..adapters..GenericShunt$LT$core..iter..adapters..map..Map$LT$core..iter..adapters..filter_map..Fi*
       .text.*_ZN4core3ptr98drop_in_place$LT$$u5b$$LP$hookguard..work..history..Reference$C$alloc..string..String$RP$$u5d$$GT$17h*
       .text.*_ZN4core3str4iter22SplitInternal$LT$P$GT$19next_back_inclusive17h*
-      .text.*_ZN4core3str7pattern13simd_contains28_$u7b$$u7b$closure$u7d$$u7d$17h*
       .text.*_ZN4core4iter6traits8iterator8Iterator3any17h*
       .text.*_ZN4core4iter6traits8iterator8Iterator5eq_by17h*
+      .text.*_ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left17h*
       .text.*_ZN4itoa6Buffer6format17h*
+      .text.*_ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$5entry17h*
+      .text.*_ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$6remove17h*
+      .text.*_ZN5alloc11collections5btree6search91_$LT$impl$u20$alloc..collections..btree..node..NodeRef$LT$BorrowType$C$K$C$V$C$Type$GT$$GT$14find_key_i*
+      .text.*_ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$13push_back_mut17h*
+      .text.*_ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$4grow17h*
       .text.*_ZN5alloc3vec16Vec$LT$T$C$A$GT$17extend_from_slice17h*
+      .text.*_ZN5alloc3vec16Vec$LT$T$C$A$GT$6insert17h*
       .text.*_ZN5alloc5slice29_$LT$impl$u20$$u5b$T$u5d$$GT$7sort_by17h*
+      .text.*_ZN61_$LT$$u5b$V$u5d$$u20$as$u20$alloc..slice..Concat$LT$T$GT$$GT$6concat17h*
+      .text.*_ZN63_$LT$A$u20$as$u20$core..slice..cmp..SlicePartialEq$LT$B$GT$$GT$17equal_same_length17h*
       .text.*_ZN63_$LT$serde_json..value..Value$u20$as$u20$core..fmt..Display$GT$3fmt17h*
       .text.*_ZN64_$LT$memmap2..os..MmapInner$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
       .text.*_ZN65_$LT$alloc..rc..Rc$LT$T$C$A$GT$$u20$as$u20$core..fmt..Display$GT$3fmt17h*
       .text.*_ZN66_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+      .text.*_ZN66_$LT$core..option..Option$LT$T$GT$$u20$as$u20$core..fmt..Debug$GT$3fmt17h*
       .text.*_ZN69_$LT$gix_hash..borrowed..HexDisplay$u20$as$u20$core..fmt..Display$GT$3fmt17h*
       .text.*_ZN69_$LT$smallvec..SmallVec$LT$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
       .text.*_ZN6blake34Hash8from_hex17h*
+      .text.*_ZN6blake36Hasher14merge_cv_stack17h*
+      .text.*_ZN6blake36Hasher6update17h*
+      .text.*_ZN6blake36Hasher8finalize17h*
       .text.*_ZN6memchr4arch6x86_644avx210packedpair6Finder9find_impl17h*
       .text.*_ZN6memchr4arch6x86_644avx26memchr3One9rfind_raw17h*
       .text.*_ZN6memchr4arch6x86_646memchr11memrchr_raw6detect17h*
@@ -966,11 +768,11 @@ SECTIONS {
       .text.*_ZN6memchr4arch6x86_646memchr9count_raw9find_avx217h*
       .text.*_ZN6memchr6memmem4find17h*
       .text.*_ZN72_$LT$humantime..date..Rfc3339Timestamp$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-      .text.*_ZN73_$LT$hookguard..host..system..System$u20$as$u20$hookguard..host..Host$GT$10read_lossy17h*
       .text.*_ZN73_$LT$hookguard..host..system..System$u20$as$u20$hookguard..host..Host$GT$9variables17h*
       .text.*_ZN73_$LT$hookguard..model..filter..Filter$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
       .text.*_ZN75_$LT$hookguard..undo..snapshot..Content$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
       .text.*_ZN76_$LT$walkdir..IntoIter$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+      .text.*_ZN77_$LT$hookguard..undo..store..Digest$u20$as$u20$serde_core..ser..Serialize$GT$9serialize17h*
       .text.*_ZN78_$LT$hookguard..analysis..bash..state..State$u20$as$u20$core..clone..Clone$GT$5clone17h*
       .text.*_ZN7memmap211MmapOptions18map_copy_read_only17h*
       .text.*_ZN7walkdir4dent8DirEntry10from_entry17h*
@@ -980,6 +782,7 @@ SECTIONS {
       .text.*_ZN7walkdir8IntoIter16get_deferred_dir17h*
       .text.*_ZN7walkdir8IntoIter4push17h*
       .text.*_ZN83_$LT$gix_ignore..parse..Lines$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+      .text.*_ZN87_$LT$hookguard..undo..system_path..SystemPath$u20$as$u20$serde_core..ser..Serialize$GT$9serialize17h*
       .text.*_ZN88_$LT$hookguard..undo..system_path..SystemPath$u20$as$u20$serde_core..de..Deserialize$GT$11deserialize17h*
       .text.*_ZN8filetime8FileTime16from_system_time17h*
       .text.*_ZN8filetime8FileTime27from_last_modification_time17h*
@@ -994,6 +797,7 @@ SECTIONS {
       .text.*_ZN8tempfile4file3imp8platform7persist17h*
       .text.*_ZN8tempfile4util13create_helper17h*
       .text.*_ZN8tempfile4util7tmpname17h*
+      .text.*_ZN98_$LT$core..iter..adapters..rev..Rev$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
       .text.*_ZN9gix_index6decode21ensure_in_alloc_limit17h*
       .text.*_ZN9gix_index6decode34_$LT$impl$u20$gix_index..State$GT$10from_bytes17h*
       .text.*_ZN9gix_index6decode7entries17h*
@@ -1001,7 +805,6 @@ SECTIONS {
       .text.*_ZN9gix_index9extension6decode3all17h*
       .text.*_ZN9gix_utils4btoi22to_unsigned_with_radix17h*
       .text.*_ZN9hookguard4glob7matches17h*
-      .text.*_ZN9hookguard4host4site4Site10read_lossy17h*
       .text.*_ZN9hookguard4host4site4Site16is_home_or_above17h*
       .text.*_ZN9hookguard4host4site4Site9work_root17h*
       .text.*_ZN9hookguard4host5place15is_build_output17h*
@@ -1069,18 +872,20 @@ SECTIONS {
       .text.*_ZN9hookguard4work6survey9untracked17h*
       .text.*_ZN9hookguard5agent6claude6output8reported17h*
       .text.*_ZN9hookguard5agent8honoured17h*
+      .text.*_ZN9hookguard5model5value5Value9with_text17h*
       .text.*_ZN9hookguard5model6effect6Target8filtered17h*
       .text.*_ZN9hookguard5model7command10Subcommand2is17h*
       .text.*_ZN9hookguard5model7command4Flag2is17h*
       .text.*_ZN9hookguard5model7command9Arguments3has17h*
       .text.*_ZN9hookguard5model7request7strings17h*
       .text.*_ZN9hookguard5state13file_name_for17h*
+      .text.*_ZN9hookguard5state13private_draft17h*
       .text.*_ZN9hookguard5state13write_private17h*
       .text.*_ZN9hookguard5state4lock17h*
       .text.*_ZN9hookguard5state4once4read17h*
       .text.*_ZN9hookguard5state4once5write17h*
-      .text.*_ZN9hookguard5state6inside17h*
       .text.*_ZN9hookguard5state8is_older17h*
+      .text.*_ZN9hookguard5state9approvals7note_of17h*
       .text.*_ZN9hookguard6engine6select42_$LT$impl$u20$hookguard..engine..Judge$GT$9find_path17h*
       .text.*_ZN9hookguard6secret10mask_bytes17h*
       .text.*_ZN9hookguard6secret11leading_run17h*
@@ -1095,6 +900,7 @@ SECTIONS {
       .text.*_ZN9hookguard6secret5known5Known9values_in17h*
       .text.*_ZN9hookguard6secret5label2of17h*
       .text.*_ZN9hookguard6secret5label2of28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text.*_ZN9hookguard6secret5label5words17h*
       .text.*_ZN9hookguard6secret5label8is_among17h*
       .text.*_ZN9hookguard6secret5value14is_placeholder17h*
       .text.*_ZN9hookguard6secret5value7is_path17h*
@@ -1104,6 +910,7 @@ SECTIONS {
       .text.*_ZN9hookguard6secret6dotenv5Entry15without_comment17h*
       .text.*_ZN9hookguard6secret6dotenv5Entry5value17h*
       .text.*_ZN9hookguard6secret6dotenv5entry17h*
+      .text.*_ZN9hookguard6secret6dotenv7entries17h*
       .text.*_ZN9hookguard6secret7folders7Folders3add17h*
       .text.*_ZN9hookguard6secret7folders7of_call17h*
       .text.*_ZN9hookguard6secret8by_shape17h*
@@ -1123,8 +930,6 @@ SECTIONS {
       .text.*_ZN9hookguard7pattern7command7loosely28_$u7b$$u7b$closure$u7d$$u7d$17h*
       .text.*_ZN9hookguard7pattern7command7spelled17h*
       .text.*_ZN9hookguard8analysis3env3Env4feed17h*
-      .text.*_ZN9hookguard8analysis3env3Env5value17h*
-      .text.*_ZN9hookguard8analysis3env3Env8variable17h*
       .text.*_ZN9hookguard8analysis4bash5state5State5given17h*
       .text.*_ZN9hookguard8analysis4bash5state5split17h*
       .text.*_ZN9hookguard8analysis4bash6expand49_$LT$impl$u20$hookguard..analysis..bash..Bash$GT$12expand_parts17h*
@@ -1137,6 +942,7 @@ SECTIONS {
       .text.*_ZN9hookguard8analysis8programs5roles59_$LT$impl$u20$hookguard..analysis..programs..call..Call$GT$13read_filtered17h*
       .text.*_ZN9hookguard8analysis8programs7options6Sorter6bundle17h*
       .text.*_ZN9hookguard8analysis8recorder5files17is_standard_input17h*
+      .text.*_ZN9hookguard8analysis8recorder5files3key17h*
       .text.*_ZN9hookguard8analysis8recorder5files57_$LT$impl$u20$hookguard..analysis..recorder..Recorder$GT$10touch_path17h*
       .text.*_ZN9hookguard8analysis8recorder5files57_$LT$impl$u20$hookguard..analysis..recorder..Recorder$GT$12is_directory17h*
       .text.*_ZN9hookguard8analysis8recorder5files57_$LT$impl$u20$hookguard..analysis..recorder..Recorder$GT$15other_spellings17h*
@@ -1157,113 +963,18 @@ SECTIONS {
       .text.*_ZN9hookguard8pipeline6redact9Redaction5known17h*
     )
     *(
-      .text.*17h007996706a42e11fE*
-      .text.*17h007dddb85568fb6aE*
-      .text.*17h027550885eecf069E*
-      .text.*17h051603f54d85206fE*
-      .text.*17h053d6728af94186fE*
-      .text.*17h0662ad657b441607E*
-      .text.*17h08433d29eb15f3edE*
-      .text.*17h090aa4c0aa10d186E*
-      .text.*17h0b2f0b485cf6782eE*
-      .text.*17h0cff1e7a4bcfb845E*
-      .text.*17h10280c26850ec0a2E*
-      .text.*17h107815bffcd346d1E*
-      .text.*17h13a212d7f5ee6ad5E*
-      .text.*17h14766c769157ba04E*
-      .text.*17h156c3032c0963a0bE*
-      .text.*17h1628f0c02540786bE*
-      .text.*17h16959838da813f24E*
-      .text.*17h16ba615ab817e6dfE*
-      .text.*17h18c24fb6f42f983cE*
-      .text.*17h1ae58c884735b307E*
-      .text.*17h1c9b36d8d4d3e317E*
-      .text.*17h1e29f4ffff21bdc7E*
-      .text.*17h22820174b62b3e71E*
-      .text.*17h237d1e1d4d8db824E*
-      .text.*17h25603d74e3578291E*
-      .text.*17h27b0eae156197251E*
-      .text.*17h27c5defaed1aab0fE*
-      .text.*17h2a3ac5822c1b00f1E*
-      .text.*17h30b2e6436367433dE*
-      .text.*17h30e8f1c169e6b4adE*
-      .text.*17h36634658691342c1E*
-      .text.*17h3e8b7fdcec5c9faeE*
-      .text.*17h41d05996cc57e805E*
-      .text.*17h41d7fcad93c7000cE*
+      .text.*17h13e9db3c3800ce5dE*
+      .text.*17h358c8034dbcae43cE*
       .text.*17h4566116e57e141fbE*
-      .text.*17h458aba08c57f0fcfE*
-      .text.*17h45a02d2ca945d56fE*
-      .text.*17h48ae85546d069caeE*
-      .text.*17h4994b1d48a5d7c1aE*
-      .text.*17h4c27c60ff4f837cfE*
-      .text.*17h56e31c5eec4cd0d0E*
-      .text.*17h5a0d15f2e2d5b974E*
-      .text.*17h5a4888bc0d045cd5E*
-      .text.*17h5dd3ce46ed604764E*
-      .text.*17h5de561a0e8a766c7E*
-      .text.*17h5e2e8264c7f93e34E*
-      .text.*17h5eebd709fa8e978cE*
-      .text.*17h5f0e2b9befdc4467E*
-      .text.*17h622b37997e84e972E*
-      .text.*17h6330a7ad6656daeeE*
-      .text.*17h6357b0dd79fd494aE*
-      .text.*17h637036910859aa90E*
-      .text.*17h63b6c8f9419a00d5E*
-      .text.*17h6601112313861796E*
-      .text.*17h67e447cf71f5bb47E*
-      .text.*17h686fe4d6d10fc253E*
-      .text.*17h70e708efd25080e3E*
-      .text.*17h7258b73f0e9655c4E*
-      .text.*17h7d0b7b97ed9bbe29E*
-      .text.*17h7fa12f4c7de741a4E*
-      .text.*17h8372aae65964c749E*
-      .text.*17h83a5de6c2f400b1eE*
-      .text.*17h8418d01092e156fcE*
+      .text.*17h4dcacd5ff83ba437E*
+      .text.*17h6563d56a89098a1cE*
       .text.*17h88cafd2b9dda1e8fE*
-      .text.*17h89eae6c570f2ccc9E*
-      .text.*17h8ac642a198c6c6eaE*
       .text.*17h8f467aa08e67e4fbE*
-      .text.*17h919b0102e2ca6355E*
-      .text.*17h99fdbff4a6f9bde2E*
-      .text.*17h9af453302286b127E*
-      .text.*17ha95d12e6d88498c0E*
-      .text.*17hac772b135c5cfcbfE*
-      .text.*17hae8787b4d945efe4E*
-      .text.*17hb1bd91d98de42c96E*
-      .text.*17hb3315fb247716ea3E*
-      .text.*17hb3cb4b15701c9b88E*
-      .text.*17hb3eefc56529bba25E*
-      .text.*17hb3f523c7a9f46d45E*
-      .text.*17hb6cdafeaa6d55f5cE*
-      .text.*17hb746097ce6c23a98E*
       .text.*17hb74f708cc1fb5619E*
       .text.*17hb9ef61a2309db7cbE*
-      .text.*17hb9f1d729e0599339E*
-      .text.*17hbbbeca30a174387aE*
-      .text.*17hbc3252eb3d1f7ad6E*
-      .text.*17hc14df99a8fc4da59E*
-      .text.*17hc40b69ef58112a4cE*
-      .text.*17hc58a75e8a3a21ef8E*
       .text.*17hca7a12910c78965bE*
-      .text.*17hcc748a988dc3e336E*
-      .text.*17hcd4cb68050c21db2E*
-      .text.*17hd24ccb70665e5832E*
-      .text.*17hd494d8534e2406a2E*
-      .text.*17hdc982f4fbb8e2b7fE*
-      .text.*17hdf7975e2d14b58f1E*
-      .text.*17he2bd916f54c0f430E*
-      .text.*17he743659143595d3aE*
-      .text.*17heca24daee953d045E*
-      .text.*17hecf4f8b5cfaee539E*
       .text.*17hee830d3f996aa096E*
-      .text.*17hf07be8d6a41b9e0bE*
-      .text.*17hf247e917ca88ee34E*
-      .text.*17hf5ad14cd81bec25bE*
-      .text.*17hf6dc32b02024d16dE*
-      .text.*17hf7d039e123bd9ef4E*
-      .text.*17hf92807edce2a9888E*
-      .text.*17hfae3a644ba147f06E*
+      .text.*17hf258ebcc1ae8203aE*
       .text.*_RINvMNtCs*_4core3stre18trim_start_matchesReECs*_14rustc_demangle*
       .text.*_RINvNtCs*_4core3ptr13drop_in_placeNtNtNtNtNtNtCs*_3std3sys7process4unix6common13cstring_array12CStringArrayEBS_*
       .text.*_RINvNtNtNtNtCs*_3std3sys12thread_local6native5eager7destroyINtNtCs*_4core4cell4CellNtNtNtBa_6thread9spawnhook10SpawnHooksEEBa_*
@@ -1278,6 +989,7 @@ SECTIONS {
       .text.*_RNvMs_NtNtNtNtCs*_3std3sys7process4unix6commonNtB4_7Command3cwd*
       .text.*_RNvMs_NtNtNtNtCs*_3std3sys7process4unix6commonNtB4_7Command3new*
       .text.*_RNvMsf_NtNtNtCs*_4core3fmt3num3impy4__fmt*
+      .text.*_RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File8read_buf*
       .text.*_RNvMsi_NtNtNtCs*_5alloc11collections5btree3mapINtB5_8BTreeMapNtNtNtCs*_3std3ffi6os_str8OsStringB17_E6insertB1d_*
       .text.*_RNvMsi_NtNtNtCs*_5alloc11collections5btree3mapINtB5_8BTreeMapNtNtNtCs*_3std3ffi6os_str8OsStringINtNtCs*_4core6option6OptionB17_EE6insertB1d*
       .text.*_RNvMsn_NtCs*_5alloc4syncINtB5_3ArcNtNtNtCs*_3std6thread6thread5InnerNtNtBM_5alloc6SystemE9drop_slowBM_*
@@ -1288,13 +1000,16 @@ SECTIONS {
       .text.*_RNvXs_NvMs_NtNtCs*_5alloc3ffi5c_strNtB9_7CString3newRShNtB4_11SpecNewImpl13spec_new_impl*
       .text.*_RNvXsv_NtNtCs*_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher4next*
       .text.*_RNvXsw_NtNtCs*_4core3str7patternNtB5_11StrSearcherNtB5_15ReverseSearcher9next_back*
+      .text.*_ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+      .text.*_ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
       .text.*_ZN10serde_core3ser5impls77_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$core..time..Duration$GT$9serialize17h*
       .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$11parse_ident17h*
-      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h*
-      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17h*
-      .text.*_ZN10serde_json4read6as_str17h*
+      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$17peek_invalid_type17h*
+      .text.*_ZN10serde_json2de21Deserializer$LT$R$GT$5error17h*
+      .text.*_ZN10serde_json5error5Error12fix_position17h*
+      .text.*_ZN116_$LT$core..iter..adapters..flatten..FlattenCompat$LT$I$C$U$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold7flatten2*
       .text.*_ZN199_$LT$hookguard..catalog..handler.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$hookguard..catalog..handler..Language$GT$..d*
-      .text.*_ZN239_$LT$$LT$serde_core..de..impls..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$std..time..SystemTime$GT$..deserialize..Field$u20*
+      .text.*_ZN3std2io19default_read_to_end16small_probe_read17h*
       .text.*_ZN3std4sync4mpmc4list16Channel$LT$T$GT$4recv17h*
       .text.*_ZN4core3ptr132drop_in_place$LT$core..result..Result$LT$alloc..vec..Vec$LT$hookguard..work..history..Staged$GT$$C$hookguard..work..Obstacle$*
       .text.*_ZN4core3ptr133drop_in_place$LT$alloc..boxed..Box$LT$std..sync..mpmc..counter..Counter$LT$std..sync..mpmc..list..Channel$LT$$LP$$RP$$GT$$GT$*
@@ -1303,36 +1018,59 @@ SECTIONS {
       .text.*_ZN4core3ptr42drop_in_place$LT$std..process..Command$GT$17h*
       .text.*_ZN4core3ptr486drop_in_place$LT$core..iter..adapters..flatten..FlatMap$LT$core..iter..adapters..filter_map..FilterMap$LT$core..iter..adapter*
       .text.*_ZN4core3ptr50drop_in_place$LT$std..sync..mpmc..waker..Waker$GT$17h*
+      .text.*_ZN4core3ptr51drop_in_place$LT$hookguard..tasks..words..Words$GT$17h*
       .text.*_ZN4core3ptr52drop_in_place$LT$hookguard..evidence..loss..Loss$GT$17h*
       .text.*_ZN4core3ptr53drop_in_place$LT$hookguard..work..survey..Listing$GT$17h*
       .text.*_ZN4core3ptr550drop_in_place$LT$core..option..Option$LT$core..iter..adapters..flatten..FlatMap$LT$core..iter..adapters..filter..Filter$LT$co*
+      .text.*_ZN4core3ptr58drop_in_place$LT$hookguard..tasks..workspaces..Package$GT$17h*
+      .text.*_ZN4core3ptr59drop_in_place$LT$hookguard..host..git_config..GitConfig$GT$17h*
       .text.*_ZN4core3ptr60drop_in_place$LT$$u5b$std..sync..mpmc..waker..Entry$u5d$$GT$17h*
       .text.*_ZN4core3ptr69drop_in_place$LT$$u5b$hookguard..evidence..secrets..Addition$u5d$$GT$17h*
       .text.*_ZN4core3ptr70drop_in_place$LT$hookguard..syntax..bash..redirect..PendingHeredoc$GT$17h*
       .text.*_ZN4core3ptr738drop_in_place$LT$core..option..Option$LT$core..iter..adapters..flatten..FlatMap$LT$core..option..Iter$LT$hookguard..model..re*
       .text.*_ZN4core3ptr73drop_in_place$LT$std..thread..join_handle..JoinHandle$LT$$LP$$RP$$GT$$GT$17h*
+      .text.*_ZN4core3ptr75drop_in_place$LT$$u5b$alloc..vec..Vec$LT$alloc..string..String$GT$$u5d$$GT$17h*
       .text.*_ZN4core3ptr75drop_in_place$LT$hookguard..analysis..handlers..find..expression..Query$GT$17h*
       .text.*_ZN4core3ptr79drop_in_place$LT$$u5b$hookguard..analysis..handlers..languages..Action$u5d$$GT$17h*
       .text.*_ZN4core3ptr80drop_in_place$LT$hookguard..analysis..handlers..find..expression..Expression$GT$17h*
       .text.*_ZN4core3ptr86drop_in_place$LT$core..result..Result$LT$std..fs..File$C$std..io..error..Error$GT$$GT$17h*
       .text.*_ZN4core3ptr90drop_in_place$LT$alloc..vec..Vec$LT$hookguard..analysis..handlers..find..Selection$GT$$GT$17h*
-      .text.*_ZN4core3ptr96drop_in_place$LT$alloc..vec..Vec$LT$hookguard..analysis..handlers..inline..tokens..Token$GT$$GT$17h*
+      .text.*_ZN4core4iter8adapters11try_process17h*
+      .text.*_ZN4core5slice29_$LT$impl$u20$$u5b$T$u5d$$GT$15partition_point17h*
+      .text.*_ZN4core5slice4sort6shared5pivot11median3_rec17h*
       .text.*_ZN56_$LT$std..io..Take$LT$T$GT$$u20$as$u20$std..io..Read$GT$4read17h*
+      .text.*_ZN5alloc11collections5btree4node121NodeRef$LT$alloc..collections..btree..node..marker..Owned$C$K$C$V$C$alloc..collections..btree..node..mar*
+      .text.*_ZN5alloc11collections5btree4node214Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C*
+      .text.*_ZN5alloc2rc15Rc$LT$T$C$A$GT$17clone_from_ref_in17h*
+      .text.*_ZN5alloc4sync16Arc$LT$T$C$A$GT$9drop_slow17h*
       .text.*_ZN5alloc5slice29_$LT$impl$u20$$u5b$T$u5d$$GT$4sort17h*
       .text.*_ZN67_$LT$hookguard..model..text..Text$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-      .text.*_ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
+      .text.*_ZN6memchr4arch6x86_644avx26memchr3Two8find_raw17h*
+      .text.*_ZN6memchr4arch6x86_646memchr11memchr2_raw6detect17h*
+      .text.*_ZN6memchr4arch6x86_646memchr11memchr2_raw9find_avx217h*
       .text.*_ZN71_$LT$hookguard..model..value..Value$u20$as$u20$core..cmp..PartialEq$GT$2eq17h*
+      .text.*_ZN73_$LT$hookguard..host..system..System$u20$as$u20$hookguard..host..Host$GT$10read_start17h*
       .text.*_ZN73_$LT$hookguard..host..system..System$u20$as$u20$hookguard..host..Host$GT$6binary17h*
       .text.*_ZN73_$LT$hookguard..host..system..System$u20$as$u20$hookguard..host..Host$GT$7git_fed17h*
       .text.*_ZN73_$LT$hookguard..host..system..System$u20$as$u20$hookguard..host..Host$GT$7is_real17h*
       .text.*_ZN74_$LT$std..sync..mpmc..Sender$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
       .text.*_ZN76_$LT$std..sync..mpmc..Receiver$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+      .text.*_ZN79_$LT$alloc..vec..drain..Drain$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+      .text.*_ZN87_$LT$T$u20$as$u20$alloc..slice..$LT$impl$u20$$u5b$T$u5d$$GT$..to_vec_in..ConvertVec$GT$6to_vec17h*
       .text.*_ZN90_$LT$core..str..iter..Split$LT$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
       .text.*_ZN93_$LT$hookguard..analysis..Interpreters$u20$as$u20$hookguard..analysis..programs..Dispatch$GT$6inline17h*
+      .text.*_ZN93_$LT$hookguard..analysis..scripts..runner..Steps$u20$as$u20$hookguard..tasks..step..Shell$GT$4read17h*
+      .text.*_ZN96_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
       .text.*_ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter17h*
       .text.*_ZN9hookguard4glob13shell_matches17h*
+      .text.*_ZN9hookguard4host10git_config9GitConfig4read17h*
+      .text.*_ZN9hookguard4host10git_config9GitConfig8add_file17h*
+      .text.*_ZN9hookguard4host3git6branch17h*
       .text.*_ZN9hookguard4host3git7command17h*
+      .text.*_ZN9hookguard4host3git9directory17h*
       .text.*_ZN9hookguard4host4Host3git17h*
+      .text.*_ZN9hookguard4host4site4Site10read_small17h*
+      .text.*_ZN9hookguard4host4site4Site11read_script17h*
       .text.*_ZN9hookguard4host4site4Site5entry17h*
       .text.*_ZN9hookguard4host7process13run_for_bytes17h*
       .text.*_ZN9hookguard4host7process3run17h*
@@ -1346,6 +1084,12 @@ SECTIONS {
       .text.*_ZN9hookguard4work7history7run_git17h*
       .text.*_ZN9hookguard5model6filter6Filter3add17h*
       .text.*_ZN9hookguard5model6filter6Filter9takes_all17h*
+      .text.*_ZN9hookguard5tasks10workspaces7Package7nearest17h*
+      .text.*_ZN9hookguard5tasks10workspaces7Package9in_folder17h*
+      .text.*_ZN9hookguard5tasks5words5Words4sort17h*
+      .text.*_ZN9hookguard5tasks7package3run17h*
+      .text.*_ZN9hookguard5tasks7package9Selection8packages17h*
+      .text.*_ZN9hookguard5tasks7package9directory17h*
       .text.*_ZN9hookguard6engine6select42_$LT$impl$u20$hookguard..engine..Judge$GT$6covers17h*
       .text.*_ZN9hookguard6secret4find17h*
       .text.*_ZN9hookguard6secret7markers17h*
@@ -1360,6 +1104,10 @@ SECTIONS {
       .text.*_ZN9hookguard7pattern4path5Track10with_skips17h*
       .text.*_ZN9hookguard7pattern4path5Track4step17h*
       .text.*_ZN9hookguard7pattern4path5Track6follow17h*
+      .text.*_ZN9hookguard7targets3git3Git3all17h*
+      .text.*_ZN9hookguard7targets3git3Git3new17h*
+      .text.*_ZN9hookguard7targets3git3Git6remote17h*
+      .text.*_ZN9hookguard7targets5Query4flag17h*
       .text.*_ZN9hookguard8analysis3env3Env3set17h*
       .text.*_ZN9hookguard8analysis4bash11directories6change17h*
       .text.*_ZN9hookguard8analysis4bash5state5State6absorb17h*
@@ -1391,9 +1139,9 @@ SECTIONS {
       .text.*_ZN9hookguard8analysis8handlers4text2jq17h*
       .text.*_ZN9hookguard8analysis8handlers4text3sed17h*
       .text.*_ZN9hookguard8analysis8handlers4text6script17h*
-      .text.*_ZN9hookguard8analysis8handlers6inline6follow17h*
+      .text.*_ZN9hookguard8analysis8handlers6inline11follow_text17h*
+      .text.*_ZN9hookguard8analysis8handlers6inline5known9is_listed17h*
       .text.*_ZN9hookguard8analysis8handlers6inline6tokens5Token4name17h*
-      .text.*_ZN9hookguard8analysis8handlers6inline7program7Program9qualifier17h*
       .text.*_ZN9hookguard8analysis8handlers6output2ls17h*
       .text.*_ZN9hookguard8analysis8handlers6output2rm17h*
       .text.*_ZN9hookguard8analysis8handlers6output3cat17h*
@@ -1405,6 +1153,7 @@ SECTIONS {
       .text.*_ZN9hookguard8analysis8handlers9languages2jq12only_filters17h*
       .text.*_ZN9hookguard8analysis8handlers9languages3sed4read17h*
       .text.*_ZN9hookguard8analysis8handlers9languages3sed6Reader4take17h*
+      .text.*_ZN9hookguard8analysis8programs4code59_$LT$impl$u20$hookguard..analysis..programs..call..Call$GT$15note_code_files17h*
       .text.*_ZN9hookguard8analysis8programs4code59_$LT$impl$u20$hookguard..analysis..programs..call..Call$GT$8run_code17h*
       .text.*_ZN9hookguard8analysis8programs4code6is_url17h*
       .text.*_ZN9hookguard8analysis8programs4code8vet_code17h*
@@ -1414,12 +1163,18 @@ SECTIONS {
       .text.*_ZN9hookguard8analysis8programs5roles59_$LT$impl$u20$hookguard..analysis..programs..call..Call$GT$9is_folder17h*
       .text.*_ZN9hookguard8analysis8programs7wrapped11export_word17h*
       .text.*_ZN9hookguard8analysis8programs8Programs9arguments17h*
-      .text.*_ZN9hookguard8analysis8recorder5files3key17h*
       .text.*_ZN9hookguard8analysis8recorder5files57_$LT$impl$u20$hookguard..analysis..recorder..Recorder$GT$10note_edits17h*
       .text.*_ZN9hookguard8analysis8recorder5files57_$LT$impl$u20$hookguard..analysis..recorder..Recorder$GT$14touch_included17h*
+      .text.*_ZN9hookguard8analysis8recorder5files57_$LT$impl$u20$hookguard..analysis..recorder..Recorder$GT$16original_on_disk17h*
       .text.*_ZN9hookguard8analysis8recorder5files57_$LT$impl$u20$hookguard..analysis..recorder..Recorder$GT$5write17h*
+      .text.*_ZN9hookguard8analysis8recorder5files57_$LT$impl$u20$hookguard..analysis..recorder..Recorder$GT$8original17h*
       .text.*_ZN9hookguard8analysis8recorder5files57_$LT$impl$u20$hookguard..analysis..recorder..Recorder$GT$8remember17h*
       .text.*_ZN9hookguard8analysis8recorder5hosts8file_url17h*
+      .text.*_ZN9hookguard8analysis8recorder7scripts57_$LT$impl$u20$hookguard..analysis..recorder..Recorder$GT$12enter_script17h*
+      .text.*_ZN9hookguard8analysis8recorder7scripts57_$LT$impl$u20$hookguard..analysis..recorder..Recorder$GT$12files_behind17h*
+      .text.*_ZN9hookguard8analysis8recorder7scripts57_$LT$impl$u20$hookguard..analysis..recorder..Recorder$GT$12leave_script17h*
+      .text.*_ZN9hookguard8analysis8recorder7scripts57_$LT$impl$u20$hookguard..analysis..recorder..Recorder$GT$6script17h*
+      .text.*_ZN9hookguard8document6values11At$LT$T$GT$10parse_each17h*
       .text.*_ZN9hookguard8evidence4loss6Losses3new17h*
       .text.*_ZN9hookguard8evidence4loss6Losses4walk28_$u7b$$u7b$closure$u7d$$u7d$17h*
       .text.*_ZN9hookguard8evidence4loss6Losses8deadline17h*
@@ -1427,9 +1182,12 @@ SECTIONS {
       .text.*_ZN9hookguard8evidence7secrets47_$LT$impl$u20$hookguard..evidence..Evidence$GT$16secrets_entering17h*
       .text.*_ZN9hookguard8evidence7secrets47_$LT$impl$u20$hookguard..evidence..Evidence$GT$9selection17h*
       .text.*_ZN9hookguard8evidence7secrets9exclusion17h*
+      .text.*_ZN9hookguard8evidence8Evidence3git17h*
       .text.*_ZN9hookguard8evidence8Evidence4loss17h*
       .text.*_ZN9hookguard8pipeline4save5Scope10is_scratch17h*
+      .text.*_ZN9hookguard9condition4path10CONDITIONS28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h*
       .text.*_ZN9hookguard9condition6secret10CONDITIONS28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h*
+      .text.*_ZN9hookguard9condition7command10CONDITIONS28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h*
     )
   }
 } INSERT BEFORE .text;
