@@ -62,6 +62,15 @@ fn key(pattern: &str) -> String {
     format!("Key::Path(&[{accesses}], {anchor:?}, {last_run:?})")
 }
 
+/// An `Entry`'s `initials`.
+fn initials(patterns: &[&str]) -> u128 {
+    let bit = |pattern: &&str| {
+        let program = pattern.strip_prefix("Bash(").or(pattern.strip_prefix("PowerShell("));
+        program.and_then(|program| program.bytes().next()).map_or(u128::MAX, |initial| 1 << (initial & 0x7f))
+    };
+    patterns.iter().map(bit).reduce(|bits, more| bits | more).unwrap_or(u128::MAX)
+}
+
 fn main() -> Result<(), Box<dyn Error>> {
     let mut index = String::from("&[\n");
     for pack in PACKS {
@@ -79,12 +88,13 @@ fn main() -> Result<(), Box<dyn Error>> {
             let field = |key| get(Some(rule.get_ref()), key);
             let [id, events] = ["id", "event"].map(|key| texts(field(key)).join("\n"));
             let keys = texts(field("if")).into_iter().map(key).collect::<Vec<_>>().join(", ");
+            let initials = initials(&texts(field("if")));
             let (line, needs) = (text[..start].lines().count() + 1, needs(Some(rule.get_ref())));
             let [backstop, secret_files] = ["backstop", "secret_files"].map(|key| is_on(Some(rule.get_ref()), key));
             let approves = texts(field("decision")) == ["allow"];
             writeln!(
                 index,
-                "Entry {{ pack: {pack:?}, id: {id:?}, line: {line}, events: {events:?}, keys: &[{keys}], \
+                "Entry {{ pack: {pack:?}, id: {id:?}, line: {line}, events: {events:?}, keys: &[{keys}], initials: {initials}, \
                  needs: &[{needs}], backstop: {backstop}, approves: {approves}, secret_files: {secret_files}, \
                  body: {body:?}, examples: {:?} }},",
                 examples.trim_end()

@@ -78,7 +78,8 @@ impl<'c> Clues<'c> {
             Key::Tool(start) => self.tool.starts_with("mcp__") && glob::wildcard(&format!("{start}*"), self.tool),
             Key::Any => true,
         };
-        entry.needs.iter().all(|choices| choices.iter().any(|word| self.words.contains(word)))
+        (entry.initials == u128::MAX || entry.initials & self.initials != 0)
+            && entry.needs.iter().all(|choices| choices.iter().any(|word| self.words.contains(word)))
             && (entry.keys.is_empty() || entry.keys.iter().any(points))
     }
 

@@ -20,6 +20,8 @@ pub struct Entry {
     pub(super) events: &'static str,
     /// One for each pattern in its `if`.
     pub(super) keys: &'static [Key],
+    /// If every key is a command: a bit for the first byte of each program. Otherwise every bit.
+    pub(super) initials: u128,
     /// Words that the call's clues must have: one from each list.
     pub(super) needs: &'static [&'static [&'static str]],
     /// It stays on without its pack while any rule restricts an effect, since otherwise that rule could be evaded.

@@ -143,13 +143,10 @@ pub fn rm(recorder: &mut Recorder, call: &mut Call) -> Followed<()> {
     pathspec::touch(recorder, call, &target, &paths).map(drop)
 }
 
-/// Without `-f` it refuses to lose changes, but ignored files go either way.
+/// Without `-f` it refuses to lose changes. Ignored files go either way; a checkpoint saves those that are work.
 pub fn remove_worktree(recorder: &mut Recorder, call: &mut Call) -> Followed<()> {
-    let destroys: &[_] = if call.arguments.has("-f") {
-        &[GitStatus::Changed, GitStatus::Untracked, GitStatus::Ignored]
-    } else {
-        &[GitStatus::Ignored]
-    };
+    let destroys: &[_] =
+        if call.arguments.has("-f") { &[GitStatus::Changed, GitStatus::Untracked, GitStatus::Ignored] } else { &[] };
     for folder in &call.arguments.operands {
         recorder.touch(Target { destroys, ..Target::new(How::Discard).tree_if(true) }, folder, call.actor())?;
     }
