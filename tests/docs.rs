@@ -53,7 +53,7 @@ fn the_rules_page_is_current() {
         let rules = packs::ENTRIES.iter().filter(|entry| entry.pack == pack);
         page.extend(rules.map(|entry| rule_row(&entry.rule(true).unwrap())));
     }
-    is_current("docs/rules.md", &page);
+    is_current("docs/built-in-rules.md", &page);
 }
 
 fn event_row(kind: &EventKind) -> String {
@@ -100,7 +100,9 @@ fn words(schema: &Value) -> Vec<&str> {
 
 #[test]
 fn every_policy_key_and_value_is_described() {
-    let text = ["policy", "actions", "events", "rules", "teams"].map(|page| read(&format!("docs/{page}.md"))).concat();
+    let text = ["policy", "actions", "events", "built-in-rules", "teams"]
+        .map(|page| read(&format!("docs/{page}.md")))
+        .concat();
     let is_described = |word: &str| {
         let forms = ["`@`", "`@.", ".@", "[@]", "@ = ", "| @ |", "## @\n"];
         forms.iter().any(|form| text.contains(&form.replace('@', word)))
