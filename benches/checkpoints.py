@@ -18,7 +18,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from run import Scratch, build
+from run import Json, Scratch, build
 
 CALLS = itertools.count()
 COLUMNS = ("`git status`", "A read", "A checkpoint", "Its settling", "`rm` of one file", "Its settling ")
@@ -68,7 +68,7 @@ def measure(scratch: Scratch, hook: list[str], rounds: int) -> list[float]:
     notes = scratch.project / "notes.md"
 
     def call(command: str, column: int, removes: bool = False) -> None:
-        fields = {"tool_use_id": f"toolu_{next(CALLS)}", "tool_response": {"stdout": "", "stderr": ""}}
+        fields: Json = {"tool_use_id": f"toolu_{next(CALLS)}", "tool_response": {"stdout": "", "stderr": ""}}
         times[column].append(held(scratch, hook, scratch.event({"command": command}, **fields)))
         if removes:
             notes.unlink()
@@ -95,7 +95,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=21)
     parser.add_argument("--hook", help="a binary to measure, in place of a fresh build")
     args = parser.parse_args()
-    hook = [os.path.abspath(args.hook)] if args.hook else build(with_peers=False)["hookguard"]
+    hook = [os.path.abspath(args.hook)] if args.hook else build(with_peers=False)["hookguard, static"]
     random.seed(0)
     print("| Files | Backups |", " | ".join(column.strip() for column in COLUMNS), "|")
     print("|---" * (len(COLUMNS) + 2) + "|")

@@ -40,8 +40,8 @@ def seeds(target: str) -> list[str]:
     if target == "scripts":
         return [f"{kind}{text}" for kind, text in enumerate(SCRIPTS)] + [f"0{text}" for text in commands[::20]]
     if target == "programs":
-        files = ROOT.glob("src/catalog/programs/*")
-        entries = [entry for file in files for entry in file.read_text().split("[[program]]")[1:]]
+        catalog = ROOT.glob("src/catalog/programs/*")
+        entries = [entry for file in catalog for entry in file.read_text().split("[[program]]")[1:]]
         renamed = [re.sub(r"\n(name|of) = (\[[^\]]*\]|.*)", "", entry) for entry in entries]
         return [f"own -r -o a b c\n[[program]]\nname = 'own'{entry}" for entry in renamed]
     if target == "stored":

@@ -292,3 +292,12 @@ fn a_registration_in_no_settings_file_is_understood() {
     in_plugin.env("CLAUDE_PLUGIN_ROOT", world.path("../plugin")).write_stdin(start.to_string());
     in_plugin.assert().stdout(contains("not registered").and(contains("Stop")));
 }
+
+#[test]
+fn a_backup_that_restore_finds_is_logged() {
+    let world = World::new();
+    world.hook(event("PreToolUse", "never-ends", "tool")).passes_silently();
+    world.shell("rm drafts/plan.md").success();
+    let id = world.backups()[0]["id"].clone();
+    assert_eq!(last_entry(&world)["backup"], id);
+}

@@ -4,8 +4,7 @@ use serde::Serialize;
 use serde_json::ser::{PrettyFormatter, Serializer};
 use serde_json::{Map, Value, json};
 
-use super::claude::notice::is_install_notice;
-use super::claude::settings::is_ours;
+use super::claude::settings::{is_install_notice, is_ours};
 use crate::host::Site;
 
 /// Makes `entry` hookguard's only registration on each of `events`. It is a group with no matcher, or a bare handler.

@@ -7,8 +7,7 @@ use serde::Serialize;
 
 use super::output::{BAD, DOUBTFUL, FAINT, GOOD, HEADING, indented, paint};
 use super::{Context, Outcome, mask, probe};
-use crate::agent::claude::notice::is_install_notice;
-use crate::agent::claude::settings::{Hook, Settings, is_ours, words};
+use crate::agent::claude::settings::{Hook, Settings, is_install_notice, is_ours, words};
 use crate::agent::claude::traps::{self, Finding, finding};
 use crate::agent::{POST_TOOL_USE, PRE_TOOL_USE, install};
 use crate::host::{Site, System, process};

@@ -15,6 +15,7 @@ use crate::model::Decision;
 use crate::pipeline::{self, Mode, item_name, printable};
 use crate::policy::Policy;
 use crate::secret::Known;
+use crate::state::log;
 use crate::undo::{Backup, Item, Source, Undo};
 use crate::{agent, limits, path};
 
@@ -49,8 +50,16 @@ struct Difference<'b> {
 pub fn run(arguments: &Arguments, context: &Context) -> Outcome {
     let site = context.site(None);
     let undo = Undo::of(&site);
-    if let Err(error) = undo.settle_all() {
-        context.out.note(&format!("The newest changes may be missing, since a backup could not be written: {error}"));
+    match undo.settle_all() {
+        Ok(settled) => {
+            let logging = Policy::load(&site).map(|policy| policy.logging).unwrap_or_default();
+            for settled in settled {
+                pipeline::log_backup(settled, || log::Entry::new("restore", &site), &site, logging);
+            }
+        }
+        Err(error) => context
+            .out
+            .note(&format!("The newest changes may be missing, since a backup could not be written: {error}")),
     }
     let backups = || undo.backups().into_iter().filter(|backup| arguments.all || is_from_here(backup, &site));
     let backup = match arguments.id.as_deref() {

@@ -120,22 +120,33 @@ fn lingers(request: &Request) -> bool {
 
 /// Tells the model and the user of work that is gone, and logs each new backup.
 pub fn report(settled: Vec<Settled>, request: &Request, site: &Site, logging: Logging, answer: &mut Answer) {
-    for Settled { call, backup } in settled {
-        if let Some(line) = notice(&backup, site) {
+    for settled in settled {
+        if let Some(line) = notice(&settled.backup, site) {
             answer.context.push(line.clone());
             answer.messages.push(line);
         }
-        if logging != Logging::Off && !backup.is_empty() {
-            let entry = log::Entry {
-                tool: call.tool,
-                rules: call.rules,
-                session: call.session,
-                call: call.text,
-                backup: backup.id,
-                ..audit::entry(request, site)
-            };
-            let _ = log::append(site, &entry);
-        }
+        log_backup(settled, || audit::entry(request, site), site, logging);
+    }
+}
+
+/// Logs a backup, unless it is empty. `start` makes the entry for the event that it was found at.
+pub fn log_backup(
+    Settled { call, backup }: Settled,
+    start: impl FnOnce() -> log::Entry,
+    site: &Site,
+    logging: Logging,
+) {
+    if logging != Logging::Off && !backup.is_empty() {
+        let entry = log::Entry {
+            tool: call.tool,
+            rules: call.rules,
+            project: call.project,
+            session: call.session,
+            call: call.text,
+            backup: backup.id,
+            ..start()
+        };
+        let _ = log::append(site, &entry);
     }
 }
 

@@ -15,7 +15,7 @@ mod save;
 
 use std::collections::BTreeSet;
 
-pub use checkpoint::item_name;
+pub use checkpoint::{item_name, log_backup};
 pub use hook::respond;
 pub use reason::{excerpt, file_and_line, override_heading, printable, way};
 pub use redact::Redaction;

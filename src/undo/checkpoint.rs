@@ -185,15 +185,17 @@ impl Undo {
     }
 
     /// Settles every checkpoint, so that the backups are up to date.
-    pub fn settle_all(&self) -> io::Result<()> {
+    pub fn settle_all(&self) -> io::Result<Vec<Settled>> {
         let waiting: Vec<Checkpoint> = Stage::ALL.into_iter().flat_map(|stage| self.checkpoints_at(stage)).collect();
+        let mut settled = Vec::new();
         if !waiting.is_empty() {
             let _lock = self.store.lock(Sharing::Shared)?;
             for checkpoint in waiting {
-                self.keep(&self.changes(&checkpoint, Deadline::after(limits::DETACHED_TIME)))?;
+                let backup = self.keep(&self.changes(&checkpoint, Deadline::after(limits::DETACHED_TIME)))?;
+                settled.push(Settled { call: checkpoint.call, backup });
             }
         }
-        Ok(())
+        Ok(settled)
     }
 
     /// Settles the checkpoint of a call that has ended, if it has one. `lingers` says that it left something running.

@@ -2,10 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
+use super::settings::{NOTICE_START, is_install_notice};
 use crate::agent::registration::{handlers, remove_from};
-
-/// How the notice starts, and so how it is recognised.
-const START: &str = "echo `# for sh: <#` >/dev/null; command -v ";
 
 /// The first line of the notice, which ends it if `program` is there. Claude Code gives it to `sh` or, on Windows
 /// without Git Bash, to PowerShell; the part for each is a comment to the other.
@@ -18,7 +16,7 @@ fn unless_installed(program: &str) -> Option<String> {
     // Git Bash takes a word for a path only if it has a slash.
     let program = if cfg!(windows) { program.replace('\\', "/") } else { program.to_owned() };
     Some(format!(
-        "{START}'{program}' >/dev/null && exit; \
+        "{NOTICE_START}'{program}' >/dev/null && exit; \
         #for PowerShell: #> >$null; if (Get-Command '{program}' -ErrorAction Ignore) {{ exit }}"
     ))
 }
@@ -42,11 +40,6 @@ fn telling(is_by_name: bool) -> String {
         "hookSpecificOutput": { "hookEventName": "SessionStart", "additionalContext": text },
     });
     format!("echo '{answer}'")
-}
-
-/// Whether a handler is the notice that `init` writes beside a registration.
-pub fn is_install_notice(handler: &Value) -> bool {
-    starts_with(handler, START)
 }
 
 /// Adds a SessionStart handler that speaks if `program` is missing, which hookguard itself cannot do. One that already

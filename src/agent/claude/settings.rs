@@ -211,6 +211,13 @@ pub fn is_ours(handler: &Value, site: &Site) -> bool {
     })
 }
 
+/// How the notice that `init` writes beside a registration starts, and so how it is recognised.
+pub const NOTICE_START: &str = "echo `# for sh: <#` >/dev/null; command -v ";
+
+pub fn is_install_notice(handler: &Value) -> bool {
+    handler.get("command").and_then(Value::as_str).is_some_and(|command| command.starts_with(NOTICE_START))
+}
+
 impl Hook<'_> {
     pub fn text(&self, key: &str) -> Option<&str> {
         self.handler.get(key)?.as_str()
