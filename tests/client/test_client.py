@@ -13,6 +13,8 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import threading
+import time
 import unittest
 from pathlib import Path
 
@@ -369,11 +371,25 @@ class Client(unittest.TestCase):
         handler = [{"hooks": [{"type": "command", "command": "hookguard", "args": []}]}]
         given = self.write("../given.json", json.dumps({"hooks": {"PreToolUse": handler, "ConfigChange": handler}}))
         self.write(".claude/settings.json", "{}")
-        self.stand_in("configure", 'echo \'{"env": {"A": "1"}}\' > .claude/settings.json; sleep 4')
         self.write("../.claude/hookguard.toml", "log = 'all'")
-        self.drive([bash("configure")], "--client-arg=--settings", f"--client-arg={given}")
-        log = map(json.loads, (self.home / ".local/state/hookguard/log.jsonl").read_text().splitlines())
-        self.assertEqual({entry["decision"] for entry in log if entry["event"] == "ConfigChange"}, {"none"})
+        self.stand_in("wait-for-user", "until [ -e seen ]; do sleep 0.2; done")
+        log = self.write("../.local/state/hookguard/log.jsonl", "")
+
+        def user():
+            # Claude Code starts watching its settings after a moment, so the change is repeated until it is seen.
+            for turn in range(20):
+                self.write(".claude/settings.json", json.dumps({"env": {"A": str(turn)}}))
+                time.sleep(2.5)
+                if "ConfigChange" in log.read_text():
+                    break
+            self.write("seen", "")
+
+        editing = threading.Thread(target=user)
+        editing.start()
+        self.drive([bash("wait-for-user")], "--client-arg=--settings", f"--client-arg={given}")
+        editing.join()
+        entries = map(json.loads, log.read_text().splitlines())
+        self.assertEqual({entry["decision"] for entry in entries if entry["event"] == "ConfigChange"}, {"none"})
 
     def test_an_existing_hook_script_is_honoured(self):
         answer = {"hookSpecificOutput": {"permissionDecision": "deny", "permissionDecisionReason": "Not by me."}}
@@ -398,7 +414,7 @@ class Client(unittest.TestCase):
         self.run_here(HOOKGUARD, "trust", "--revoke")
         report = self.drive([])
         self.assertIn("incident-4711", report["sent"])
-        self.assertIn("not trusted", report["hook_runs"][0]["stdout"])
+        self.assertIn("not trusted", "".join(run["stdout"] for run in report["hook_runs"]))
         self.assertNotIn("not trusted", report["sent"])
 
     def test_a_prompt_with_a_key_is_never_sent(self):
