@@ -59,7 +59,8 @@ fn act_once(plan: Plan, request: &Request, policy: &Policy, evidence: &Evidence)
     // An event with no session was piped in by hand.
     let (Some(kind), true, false) = (request.kind, leaves_traces, request.session.is_empty()) else { return act(plan) };
     let details = match &request.call {
-        Some(call) => format!("{}\n{}", request.call_key(), call.input),
+        Some(call) if call.id.is_empty() => format!("{}\n{}", request.session, call.input),
+        Some(_) => format!("{}\n{}", request.call_key(), request.subject().unwrap_or_default()),
         None => agent::event_json(request),
     };
     let event = format!("{}\n{:?}\n{}\n{details}", kind.name, site.policy, site.cwd);
